@@ -1,0 +1,28 @@
+"""A chest X-ray reporting assistant for research and teaching. Not a medical device."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from medassist.analysis import Override
+    from medassist.assistant import Assistant
+    from medassist.errors import MedAssistError
+    from medassist.imaging import read_case, read_image
+
+__version__ = "0.1.0"
+__all__ = ["Assistant", "MedAssistError", "Override", "read_case", "read_image"]
+
+_MODULES = {
+    "Assistant": "assistant",
+    "MedAssistError": "errors",
+    "Override": "analysis",
+    "read_case": "imaging",
+    "read_image": "imaging",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `medassist --help` does not wait for torch.
+    if name not in _MODULES:
+        raise AttributeError(f"module 'medassist' has no attribute {name!r}")
+    return getattr(import_module(f"medassist.{_MODULES[name]}"), name)

@@ -1,0 +1,151 @@
+"""What the assistant says about a case."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medassist.imaging.orientation import Correction
+
+Status = Literal["present", "uncertain", "absent", "not assessed"]
+Section = Literal["findings", "impression"]
+Projection = Literal["frontal", "lateral"]
+
+
+@dataclass(frozen=True)
+class Override:
+    """The clinician's word on a finding. Its term in the vocabulary lists the qualifiers that it takes."""
+
+    present: bool
+    side: str | None = None
+    zone: str | None = None
+    severity: str | None = None
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """How the model does on a finding at its threshold, on held-out cases."""
+
+    sensitivity: float
+    precision: float
+    positives: int
+    cases: int
+    collection: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    probability: float
+    status: Status
+    reliability: Reliability | None = None
+    overridden: bool = False
+    side: str | None = None
+    zone: str | None = None
+    severity: str | None = None
+
+    @property
+    def present(self) -> bool:
+        """Whether the draft asserts it, hedged or not."""
+        return self.status in ("present", "uncertain")
+
+
+@dataclass(frozen=True)
+class Region:
+    """A box on one view, in fractions of its width and height."""
+
+    view: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@dataclass(frozen=True)
+class Sentence:
+    key: str
+    """Its place in the plan. A new draft of the same case keeps the key of a sentence on the same subject."""
+    section: Section
+    text: str
+    findings: tuple[str, ...] = ()
+    """The findings that it asserts or denies."""
+    region: Region | None = None
+    neighbours: tuple[str, ...] = ()
+    """Ids of the retrieved cases that support it."""
+    alternatives: tuple[str, ...] = ()
+    needs_confirmation: bool = False
+    """It speaks of something that the model does not assess."""
+    fixed_phrase: bool = False
+
+
+@dataclass(frozen=True)
+class Draft:
+    sentences: tuple[Sentence, ...]
+
+    @property
+    def findings(self) -> str:
+        return " ".join(sentence.text for sentence in self.sentences if sentence.section == "findings")
+
+    @property
+    def impression(self) -> str:
+        return " ".join(sentence.text for sentence in self.sentences if sentence.section == "impression")
+
+
+@dataclass(frozen=True)
+class ReferenceView:
+    path: Path
+    projection: Projection
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    id: str
+    similarity: float
+    findings_text: str
+    impression_text: str
+    tags: tuple[str, ...]
+    findings: tuple[str, ...]
+    """The vocabulary's findings that the case has."""
+    views: tuple[ReferenceView, ...] = ()
+    """Empty while the collection's images are not on this machine."""
+    own: bool = False
+    """From the user's library, not from Open-i."""
+
+    @property
+    def report(self) -> str:
+        return " ".join(filter(None, (self.findings_text, self.impression_text)))
+
+
+@dataclass(frozen=True)
+class ViewCheck:
+    chest_radiograph: bool
+    projection: Projection
+    correction: Correction = field(default_factory=Correction)
+    """True in a test when the view looks like a negative, sideways or upside down."""
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    model_version: str
+    chest_radiograph: bool
+    warnings: tuple[str, ...]
+    views: tuple[ViewCheck, ...]
+    """One for each view of the case, in its order."""
+    findings: tuple[Finding, ...] = ()
+    draft: Draft | None = None
+    neighbours: tuple[Neighbour, ...] = ()
+    overrides: Mapping[str, Override] = field(default_factory=dict)
+    tensors: Mapping[str, NDArray[np.float32]] = field(default_factory=dict, repr=False)
+    """The encoder's output, from which the assistant redrafts, searches and draws heat maps."""
+
+    @property
+    def urgency(self) -> float:
+        """From 0 to 1, for sorting a worklist."""
+        raise NotImplementedError
+
+    def heat_map(self, finding: str, view: int) -> NDArray[np.float32]:
+        """A small grid from 0 to 1 that lies on the view when stretched over all of its pixels."""
+        raise NotImplementedError

@@ -1,0 +1,46 @@
+"""The `medassist` command. Each subcommand is a module here with `add_arguments` and `run`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from medassist import __version__
+from medassist.errors import MedAssistError
+
+COMMANDS = {
+    "serve": "open the reading room",
+    "analyze": "print the findings, a draft and similar cases for image files",
+    "data": "download a public collection",
+    "listen": "receive studies that a PACS pushes",
+    "user": "manage the logins of a server",
+    "space": "write a folder to upload as a Hugging Face Space",
+    "train": "train the model",
+    "evaluate": "score a checkpoint",
+    "benchmark": "measure speed and memory",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="medassist",
+        description="A chest X-ray reporting assistant for research and teaching. Not a medical device.",
+    )
+    parser.add_argument("--version", action="version", version=f"medassist {__version__}")
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        # Only the chosen command is imported, which keeps `--help` instant.
+        if words[:1] == [name]:
+            command = import_module(f"medassist.cli.{name}")
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
+    arguments = parser.parse_args(words)
+    try:
+        return int(arguments.run(arguments))
+    except (MedAssistError, OSError) as error:
+        print(f"medassist: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,44 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+def require(available, reason):
+    """Skip for want of something, except in CI, which must have everything."""
+    if not available:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def program():
+    """`program("nginx")` is the path of a program that the test needs."""
+
+    def find(name):
+        path = shutil.which(name) or shutil.which(name, path="/usr/sbin")
+        require(path, f"{name} is not installed")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def collections():
+    """The folder of the public collections, which are not part of the repository."""
+    folder = Path(os.environ.get("MEDASSIST_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    require((folder / "openi").is_dir(), "the public collections are missing: set MEDASSIST_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def chest_dicom():
+    from medassist.datasets.packaged import example_dicom
+
+    return example_dicom()
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("MEDASSIST_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.delenv("MEDASSIST_DATA", raising=False)
