@@ -1,0 +1,148 @@
+"""What an export says, worded once for all formats."""
+
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from typing import TypeVar
+
+from medassist.imaging.case import Image, Patient, Study
+from medassist.reports.deidentify import DEIDENTIFIED_WARNING, OLDEST_AGE
+from medassist.reports.letterhead import Letterhead
+from medassist.reports.notation import display_name, parse_date, parse_name, parse_time
+from medassist.reports.report import Report
+from medassist.reports.text import multiline, one_line
+
+TITLE = "Chest radiograph report"
+SEXES = {"F": "female", "M": "male", "O": "other"}
+
+Part = TypeVar("Part", Patient, Study)
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    text: str
+
+    @property
+    def title(self) -> str:
+        return self.name.capitalize()
+
+
+@dataclass(frozen=True)
+class Document:
+    report: Report
+    images: tuple[Image, ...]
+    letterhead: Letterhead
+    deidentified: bool
+
+    @property
+    def patient(self) -> Patient:
+        return _merged(Patient, [header.patient for header in self.report.headers])
+
+    @property
+    def study(self) -> Study:
+        return _merged(Study, [header.study for header in self.report.headers])
+
+    @property
+    def institution(self) -> str:
+        return one_line(self.letterhead.name or self.study.institution)
+
+    @property
+    def address(self) -> list[str]:
+        return multiline(self.letterhead.address).splitlines()
+
+    @property
+    def time(self) -> datetime:
+        """When it was signed, or else begun, in this machine's time zone."""
+        signature = self.report.signature
+        return (signature.time if signature else self.report.created).astimezone().replace(microsecond=0)
+
+    @property
+    def signer(self) -> str:
+        return one_line(self.report.signature.signer) if self.report.signature else ""
+
+    @property
+    def sections(self) -> list[Section]:
+        """Those that have text."""
+        texts = {name: multiline(text) for name, text in asdict(self.report.sections).items()}
+        return [Section(name, text) for name, text in texts.items() if text]
+
+    @property
+    def patient_details(self) -> list[tuple[str, str]]:
+        patient = self.patient
+        rows = {
+            "Patient": display_name(patient.name) or ("De-identified" if self.deidentified else "Not given"),
+            "Patient ID": patient.id,
+            "Born": _display_date(patient.birth_date),
+            "Age": self._age(),
+            "Sex": SEXES.get(patient.sex.upper(), patient.sex).capitalize(),
+        }
+        return _known(rows)
+
+    @property
+    def study_details(self) -> list[tuple[str, str]]:
+        study = self.study
+        time = parse_time(study.time) if study.date else None
+        rows = {
+            "Study": study.description,
+            "Study date": _display_date(study.date) + (f" {time:%H:%M}" if time else ""),
+            "Accession": study.accession,
+            "Referred by": display_name(study.referring_physician),
+        }
+        return _known(rows)
+
+    @property
+    def running_head(self) -> str:
+        """Whose report a loose page belongs to."""
+        names = [str(name) for name in parse_name(self.patient.name)[:1]]
+        return " · ".join(filter(None, [*names, one_line(self.patient.id)])) or TITLE
+
+    @property
+    def status(self) -> str:
+        if self.report.amends:
+            amendment = f"version {self.report.version}"
+            return f"Amended, {amendment}" if self.report.signature else f"DRAFT amendment, {amendment}"
+        return "Final" if self.report.signature else "DRAFT"
+
+    @property
+    def signed(self) -> str:
+        if not self.report.signature:
+            return "Not signed."
+        offset = f"{self.time:%z}"
+        line = f"Signed by {self.signer} on {self.time:%Y-%m-%d at %H:%M} (UTC{offset[:3]}:{offset[3:5]})."
+        if self.deidentified:
+            line = "Signed. The signer and the time are withheld."
+        return f"{line} This report replaces the earlier version." if self.report.amends else line
+
+    @property
+    def notices(self) -> list[str]:
+        model = one_line(self.report.model_version) or "unknown"
+        notice = (
+            f"This report was drafted by a model (MedAssist, model version {model}). "
+            "MedAssist is for research and teaching, and is not a medical device."
+        )
+        return [notice, DEIDENTIFIED_WARNING] if self.deidentified else [notice]
+
+    def _age(self) -> str:
+        years = self.patient.age_years
+        if years is None:
+            return ""
+        if self.deidentified and years >= OLDEST_AGE:
+            return f"{OLDEST_AGE} or over"
+        return {0: "Under 1 year", 1: "1 year"}.get(int(years), f"{int(years)} years")
+
+
+def _merged(kind: type[Part], parts: list[Part]) -> Part:
+    """Each field from the first view that has it: a PNG may come before the case's DICOM."""
+    values = {}
+    for field in fields(kind):
+        known = (value for part in parts if (value := getattr(part, field.name)) != field.default)
+        values[field.name] = next(known, field.default)
+    return kind(**values)  # type: ignore[arg-type]
+
+
+def _display_date(value: str) -> str:
+    return str(parse_date(value) or value)
+
+
+def _known(rows: dict[str, str]) -> list[tuple[str, str]]:
+    return [(label, one_line(value)) for label, value in rows.items() if value.strip()]

@@ -1,0 +1,77 @@
+"""A report as a file, in any of the formats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from medassist.errors import MedAssistError
+from medassist.imaging.case import Image
+from medassist.reports.deidentify import DEIDENTIFIED_WARNING, without_identifiers
+from medassist.reports.document import Document
+from medassist.reports.letterhead import Letterhead, load_letterhead
+from medassist.reports.report import Report
+from medassist.reports.spreadsheet import worklist_csv
+
+__all__ = [
+    "DEIDENTIFIED_WARNING",
+    "FORMATS",
+    "Format",
+    "Letterhead",
+    "export",
+    "file_name",
+    "load_letterhead",
+    "worklist_csv",
+]
+
+
+@dataclass(frozen=True)
+class Format:
+    label: str
+    suffix: str
+    media_type: str
+
+
+FORMATS = {
+    "pdf": Format("PDF", ".pdf", "application/pdf"),
+    "docx": Format(
+        "Word", ".docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+    ),
+    "txt": Format("Text", ".txt", "text/plain; charset=utf-8"),
+    "json": Format("JSON", ".json", "application/json"),
+    "dicom-sr": Format("DICOM SR", ".dcm", "application/dicom"),
+    "dicom-pdf": Format("DICOM PDF", ".dcm", "application/dicom"),
+    "fhir": Format("FHIR R4", ".json", "application/fhir+json"),
+    "hl7": Format("HL7 v2", ".hl7", "x-application/hl7-v2+er7"),
+}
+
+
+def export(
+    report: Report,
+    format: str,
+    images: Sequence[Image] = (),
+    deidentify: bool = False,
+    letterhead: Letterhead | None = None,
+) -> bytes:
+    """`images` become the key images of the formats that have pages."""
+    _require_known(format)
+    letterhead = letterhead or Letterhead()
+    if deidentify:
+        report, letterhead = without_identifiers(report), Letterhead(paper=letterhead.paper)
+    writer = import_module(f"medassist.reports.formats.{format.replace('-', '_')}")
+    return writer.write(Document(report, tuple(images), letterhead, deidentify))
+
+
+def file_name(report: Report, format: str, deidentify: bool = False) -> str:
+    """Free of patient data, and different for each case, version and format."""
+    _require_known(format)
+    suffix = FORMATS[format].suffix
+    case_id = (without_identifiers(report) if deidentify else report).case_id
+    parts = ["teaching" if deidentify else "report", case_id[:8], f"v{report.version}", report.status]
+    if suffix != f".{format}":
+        parts.append(format)
+    return "-".join(parts) + suffix
+
+
+def _require_known(format: str) -> None:
+    if format not in FORMATS:
+        raise MedAssistError(f"{format!r} is not an export format. Choose from {', '.join(FORMATS)}.")

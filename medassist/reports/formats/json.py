@@ -1,0 +1,36 @@
+"""JSON, which holds the text exactly as it was typed."""
+
+import json
+from dataclasses import asdict
+
+from medassist.reports.document import Document
+
+FORMAT_VERSION = 1
+_IMAGE_FIELDS = ("series_uid", "sop_class_uid", "sop_instance_uid", "modality", "view_position")
+
+
+def write(document: Document) -> bytes:
+    report = document.report
+    signature = {"signer": document.signer, "time": document.time.isoformat()}
+    content = {
+        "format": "medassist-report",
+        "format_version": FORMAT_VERSION,
+        "notice": " ".join(document.notices),
+        "model_version": report.model_version,
+        "deidentified": document.deidentified,
+        "id": report.id,
+        "case_id": report.case_id,
+        "version": report.version,
+        "amends": report.amends,
+        "status": report.status,
+        "created": None if document.deidentified else report.created.isoformat(timespec="seconds"),
+        "signature": signature if report.signature and not document.deidentified else None,
+        "institution": document.institution,
+        "patient": asdict(document.patient),
+        "study": asdict(document.study),
+        "images": [{name: getattr(header, name) for name in _IMAGE_FIELDS} for header in report.headers],
+        "sections": asdict(report.sections),
+        "findings_present": report.findings,
+    }
+    # Half of a surrogate pair has no UTF-8 form, and its backslash form is JSON's own escape.
+    return (json.dumps(content, ensure_ascii=False, indent=2) + "\n").encode("utf-8", "backslashreplace")

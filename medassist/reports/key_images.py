@@ -1,0 +1,44 @@
+"""The pictures that a paged report shows."""
+
+import io
+from dataclasses import dataclass, field
+
+import numpy as np
+import PIL.Image
+
+from medassist.imaging.case import Image
+from medassist.reports.text import one_line
+
+MOST_KEY_IMAGES = 4
+BOX_MM = (80.0, 72.0)
+_PIXELS_PER_MM = 12
+
+
+@dataclass(frozen=True)
+class KeyImage:
+    jpeg: bytes = field(repr=False)
+    width_mm: float
+    height_mm: float
+    caption: str
+
+
+def key_images(images: tuple[Image, ...]) -> list[KeyImage]:
+    return [
+        _key_image(image, f"Image {number} of {len(images)}")
+        for number, image in enumerate(images[:MOST_KEY_IMAGES], 1)
+    ]
+
+
+def _key_image(image: Image, place: str) -> KeyImage:
+    rows, columns = image.pixels.shape
+    spacing = image.header.spacing
+    width, height = (columns * spacing.column_mm, rows * spacing.row_mm) if spacing else (columns, rows)
+    scale = min(BOX_MM[0] / width, BOX_MM[1] / height)
+    width_mm, height_mm = max(width * scale, 1.0), max(height * scale, 1.0)
+    size = (min(columns, round(width_mm * _PIXELS_PER_MM)), min(rows, round(height_mm * _PIXELS_PER_MM)))
+    reduced = PIL.Image.fromarray(image.pixels).resize(size, PIL.Image.Resampling.BICUBIC, reducing_gap=2)
+    grey = np.rint(np.clip(reduced, 0, 1) * 255).astype(np.uint8)
+    jpeg = io.BytesIO()
+    PIL.Image.fromarray(grey).save(jpeg, "JPEG", quality=88)
+    caption = ", ".join(filter(None, (place, one_line(image.header.view_position))))
+    return KeyImage(jpeg.getvalue(), width_mm, height_mm, caption)
