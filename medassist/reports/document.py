@@ -12,6 +12,15 @@ from medassist.reports.report import Report
 from medassist.reports.text import multiline, one_line
 
 TITLE = "Chest radiograph report"
+REPORT_LOINC = ("18748-4", "Diagnostic Imaging Report")
+NOTES_LOINC = ("48767-8", "Annotation comment")
+_SECTION_LOINC = {
+    "indication": ("18785-6", "Indications for Procedure"),
+    "comparison": ("55114-3", "Prior Procedure Descriptions"),
+    "technique": ("55111-9", "Current Procedure Descriptions"),
+    "findings": ("59776-5", "Findings"),
+    "impression": ("19005-8", "Impressions"),
+}
 SEXES = {"F": "female", "M": "male", "O": "other"}
 
 Part = TypeVar("Part", Patient, Study)
@@ -25,6 +34,11 @@ class Section:
     @property
     def title(self) -> str:
         return self.name.capitalize()
+
+    @property
+    def loinc(self) -> tuple[str, str]:
+        """The code and its meaning."""
+        return _SECTION_LOINC[self.name]
 
 
 @dataclass(frozen=True)

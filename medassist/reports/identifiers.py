@@ -7,7 +7,8 @@ from medassist.imaging.case import Header
 from medassist.reports.report import Report
 
 _NAMESPACE = UUID("6f0c1f0e-52b7-4c0b-9d53-7e0a4c8f31d6")
-_UID = re.compile(r"(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*))+")
+# The standard forbids a leading zero, but scanners write them, and the archive knows the study by them.
+_UID = re.compile(r"[0-9]+(\.[0-9]+)+")
 
 
 def derived_id(*parts: str) -> UUID:
@@ -38,7 +39,7 @@ def referable_images(report: Report) -> list[Header]:
         {
             header.sop_instance_uid: header
             for header in report.headers
-            if header.study.uid
+            if is_uid(header.study.uid)
             and all(map(is_uid, (header.series_uid, header.sop_class_uid, header.sop_instance_uid)))
         }.values()
     )

@@ -16,6 +16,7 @@ from medassist.reports.text import code_point
 
 _TEMPLATE = Path(__file__).with_name("report.typ")
 _HAS_NO_SHAPE = regex.compile(r"[\n\t\p{Default_Ignorable_Code_Point}]")
+_RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}\p{Arabic}\p{Hebrew}\p{Nko}\p{Bidi_Control}]")
 _SPELLED_OUT = (
     "A character that this document's fonts lack is shown by its Unicode number, as [U+…]. "
     "The Word and text exports hold it as it was written."
@@ -40,6 +41,8 @@ def write(document: Document) -> bytes:
         "paper_mm": PAPERS_MM[document.letterhead.paper],
         "logo": list(document.letterhead.logo),
         "images": images,
+        # Kerning splits words for some text extractors, but Typst crashes on right-to-left text without it.
+        "kerning": bool(_RIGHT_TO_LEFT.search(json.dumps([words, images], ensure_ascii=False))),
     }
     content = json.dumps(words | layout, ensure_ascii=False, separators=(",", ":"))
     spelled = {ord(character): code_point(character) for character in _unprintable(content)}

@@ -15,8 +15,8 @@
 }
 
 #set document(title: report.title)
-// Without ligatures and kerning, the text is searched and copied as it was typed.
-#set text(font: ("DejaVu Sans", "Noto Sans CJK JP"), size: 9.5pt, ligatures: false, kerning: false)
+// Without ligatures, the text is searched and copied as it was typed.
+#set text(font: ("DejaVu Sans", "Noto Sans CJK JP"), size: 9.5pt, ligatures: false, kerning: report.kerning)
 #set text(overhang: false, cjk-latin-spacing: none)
 #set par(leading: 0.7em)
 #set page(
