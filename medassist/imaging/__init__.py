@@ -1,0 +1,7 @@
+"""Files to pixels, as a radiologist should see them."""
+
+from medassist.imaging.errors import ImageError
+from medassist.imaging.grouping import read_case
+from medassist.imaging.reading import read_header, read_image
+
+__all__ = ["ImageError", "read_case", "read_header", "read_image"]

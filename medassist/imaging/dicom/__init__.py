@@ -1,0 +1,8 @@
+"""DICOM: parsing (`file`), stored values (`frames`, `bits`), grey levels (`display`) and tags (`header`)."""
+
+import logging
+import warnings
+
+# pydicom quotes the values that it dislikes, and those can be a patient's name.
+logging.getLogger("pydicom").propagate = False
+warnings.filterwarnings("ignore", category=UserWarning, module=r"pydicom\.")
