@@ -70,7 +70,7 @@ def _high_bits_are_image(
     whole, declared = whole.astype(np.int64), declared.astype(np.int64)
     step, declared_step = np.abs(np.diff(whole)), np.abs(np.diff(declared))
     changes = np.diff(whole - declared) != 0
-    if whole.min() < 0:
+    if declared.min() < 0:
         # Lettering puts black beside white, and in two's complement that looks like a carry.
         changes &= declared_step < (1 << bits) - 1
     if is_padding:
