@@ -37,7 +37,7 @@ def check_report(sections: Sections, confirmed: Mapping[str, Override]) -> list[
     """`confirmed` holds the findings that the clinician accepted, rejected or added."""
     in_findings, in_impression = read_mentions(sections.findings), read_mentions(sections.impression)
     mentions = list(dict.fromkeys(in_findings + in_impression))
-    warnings = []
+    warnings: list[str] = []
     for name, override in confirmed.items():
         warnings += _against_confirmed(name, override, [m for m in mentions if m.finding == name])
     warnings += _against_itself(mentions)

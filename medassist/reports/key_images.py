@@ -37,7 +37,7 @@ def _key_image(image: Image, place: str) -> KeyImage:
     width_mm, height_mm = max(width * scale, 1.0), max(height * scale, 1.0)
     size = (min(columns, round(width_mm * _PIXELS_PER_MM)), min(rows, round(height_mm * _PIXELS_PER_MM)))
     reduced = PIL.Image.fromarray(image.pixels).resize(size, PIL.Image.Resampling.BICUBIC, reducing_gap=2)
-    grey = np.rint(np.clip(reduced, 0, 1) * 255).astype(np.uint8)
+    grey = np.rint(np.asarray(reduced).clip(0, 1) * 255).astype(np.uint8)
     jpeg = io.BytesIO()
     PIL.Image.fromarray(grey).save(jpeg, "JPEG", quality=88)
     caption = ", ".join(filter(None, (place, one_line(image.header.view_position))))

@@ -77,16 +77,17 @@ def _request(document: Document) -> str:
 
 
 def _observations(document: Document) -> list[str]:
-    values = [("FT", (*section.loinc, "LN"), section.text) for section in document.sections]
-    notes = "\n".join((document.signed, *document.notices))
-    values.append(("FT", (*NOTES_LOINC, "LN"), notes))
-    if is_uid(document.study.uid):
-        values.append(("ST", ("113014", "DICOM Study", "DCM"), document.study.uid))
-    status = _STATUS[document.report.status]
-    return [
-        _segment("OBX", {1: str(number), 2: kind, 3: _field(*code), 5: _escaped(text), 11: status})
-        for number, (kind, code, text) in enumerate(values, 1)
+    values = [
+        {2: "FT", 3: _field(*section.loinc, "LN"), 5: _escaped(section.text)} for section in document.sections
     ]
+    values += [
+        {2: "FT", 3: _field(*NOTES_LOINC, "LN"), 4: str(part), 5: _escaped(note)}
+        for part, note in enumerate((document.signed, *document.notices), 1)
+    ]
+    if is_uid(document.study.uid):
+        values.append({2: "ST", 3: "113014^DICOM Study^DCM", 5: document.study.uid})
+    status = _STATUS[document.report.status]
+    return [_segment("OBX", {1: str(number), 11: status} | value) for number, value in enumerate(values, 1)]
 
 
 def _order_number(document: Document) -> str:

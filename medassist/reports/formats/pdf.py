@@ -1,10 +1,12 @@
 """PDF, set by Typst from `report.typ`. The report reaches the template as data, never as markup."""
 
+import io
 import json
-from dataclasses import asdict
+from base64 import b64encode
 from functools import cache
 from pathlib import Path
 
+import PIL.Image
 import regex
 import typst
 
@@ -35,24 +37,32 @@ def write(document: Document) -> bytes:
         "signed": document.signed,
         "notices": document.notices,
     }
-    images = [asdict(image) | {"jpeg": list(image.jpeg)} for image in key_images(document.images)]
+    images = key_images(document.images)
+    content = json.dumps(words | {"captions": [image.caption for image in images]}, ensure_ascii=False)
+    spelled = {ord(character): code_point(character) for character in _unprintable(content)}
     layout = {
         "draft": document.report.signature is None,
         "paper_mm": PAPERS_MM[document.letterhead.paper],
-        "logo": list(document.letterhead.logo),
-        "images": images,
+        "logo": _as_svg(document.letterhead.logo) if document.letterhead.logo else None,
+        "images": [(_as_svg(image.jpeg), image.width_mm, image.height_mm) for image in images],
+        "font_note": _SPELLED_OUT if spelled else "",
         # Kerning splits words for some text extractors, but Typst crashes on right-to-left text without it.
-        "kerning": bool(_RIGHT_TO_LEFT.search(json.dumps([words, images], ensure_ascii=False))),
+        "kerning": bool(_RIGHT_TO_LEFT.search(content)),
     }
-    content = json.dumps(words | layout, ensure_ascii=False, separators=(",", ":"))
-    spelled = {ord(character): code_point(character) for character in _unprintable(content)}
     return typst.compile(
-        _TEMPLATE.read_bytes(),
-        root=_TEMPLATE.parent,
+        _TEMPLATE,
         font_paths=_fonts(),
-        sys_inputs={"report": content.translate(spelled), "font_note": _SPELLED_OUT if spelled else ""},
+        sys_inputs={"words": content.translate(spelled), "layout": json.dumps(layout)},
         timestamp=document.time,
     )
+
+
+def _as_svg(picture: bytes) -> str:
+    """Typst's inputs are text, and a file would leave the patient's image in a temporary folder."""
+    with PIL.Image.open(io.BytesIO(picture)) as opened:
+        size = f'width="{opened.width}" height="{opened.height}"'
+        source = f"data:{opened.get_format_mimetype()};base64,{b64encode(picture).decode()}"
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}><image {size} href="{source}"/></svg>'
 
 
 def _unprintable(text: str) -> set[str]:

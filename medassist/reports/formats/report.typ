@@ -1,5 +1,5 @@
 // The pages of the PDF export. pdf.py supplies the data.
-#let report = json(bytes(sys.inputs.report))
+#let report = json(bytes(sys.inputs.words)) + json(bytes(sys.inputs.layout))
 #let navy = rgb("1f3a5f")
 #let grey = luma(85)
 #let red = rgb("b3261e")
@@ -9,7 +9,7 @@
 // A word wider than its column may break anywhere, or it would run off the page.
 #let wrapped(width, body) = {
   show regex("[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]{12,}"): word => context {
-    if measure(word.text).width > width { word.text.clusters().map(box).join() } else { word }
+    if measure(word.text).width > width { word.text.clusters().chunks(6).map(c => box(c.join())).join() } else { word }
   }
   body
 }
@@ -47,7 +47,7 @@
 #show heading.where(level: 2): set text(10pt)
 #show heading.where(level: 2): set block(above: 5.5mm, below: 2.6mm)
 
-#let logo = if report.logo.len() > 0 {
+#let logo = if report.logo != none {
   context {
     let picture = image(bytes(report.logo), height: 16mm)
     if measure(picture).width > 45mm { image(bytes(report.logo), width: 45mm) } else { picture }
@@ -83,18 +83,18 @@
 }
 
 #block(above: 7mm, breakable: false, wrapped(165mm, emph(report.signed)))
-#if sys.inputs.font_note != "" { par(text(8pt, grey, sys.inputs.font_note)) }
+#if report.font_note != "" { par(text(8pt, grey, report.font_note)) }
 
-#if report.images.len() > 0 {
+#if report.captions.len() > 0 {
   heading(level: 2, "Key images")
   grid(
     columns: (1fr, 1fr),
     gutter: 4mm,
     align: center,
-    ..report.images.map(key => block(breakable: false, stack(
+    ..report.images.zip(report.captions).map((((svg, width, height), caption)) => block(breakable: false, stack(
       spacing: 2mm,
-      image(bytes(key.jpeg), width: key.width_mm * 1mm, height: key.height_mm * 1mm, fit: "stretch"),
-      text(8pt, grey, wrapped(78mm, key.caption)),
+      image(bytes(svg), width: width * 1mm, height: height * 1mm, fit: "stretch"),
+      text(8pt, grey, wrapped(78mm, caption)),
     ))),
   )
 }
