@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from medassist.errors import MedAssistError
+from medassist.imaging.case import Header
 
 TRUNCATED = "the file is truncated: it ends before its image does. Copy or export it again."
 
 
 class ImageError(MedAssistError):
-    def __init__(self, reason: str, name: str = "") -> None:
+    def __init__(self, reason: str, name: str = "", header: Header | None = None) -> None:
         super().__init__(reason, name)
         self.reason = reason
         self.name = name
+        self.header = header
+        """Of a damaged file that still says whose it is."""
 
     def __str__(self) -> str:
         return f"{self.name}: {self.reason}" if self.name else self.reason
@@ -28,7 +31,7 @@ def naming(name: str) -> Iterator[None]:
     try:
         yield
     except ImageError as error:
-        raise type(error)(error.reason, error.name or name) from None
+        raise type(error)(error.reason, error.name or name, error.header) from None
     except FileNotFoundError:
         raise ImageError("there is no such file.", name) from None
     except MemoryError:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 
-from medassist.imaging.case import Case, Header
+from medassist.imaging.case import Case, Header, Patient
 from medassist.imaging.errors import ImageError, NotAnImage
 from medassist.imaging.identity import different_patients, study_key
 from medassist.imaging.limits import LIMITS, Limits
@@ -34,15 +34,19 @@ class Skipped:
 class StudyFiles:
     header: Header
     files: tuple[Source, ...]
+    warnings: tuple[str, ...] = ()
+    """About the study as a whole. They go with its first view."""
 
     @property
     def key(self) -> str:
         return study_key(self.header)
 
     def read(self, limits: Limits = LIMITS, smallest_side: int | None = None) -> Case:
-        return Case(
-            tuple(read_image(f.path, f.name, limits=limits, smallest_side=smallest_side) for f in self.files)
+        first, *others = (
+            read_image(file.path, file.name, limits=limits, smallest_side=smallest_side)
+            for file in self.files
         )
+        return Case((replace(first, warnings=first.warnings + self.warnings), *others))
 
 
 @dataclass(frozen=True)
@@ -75,14 +79,16 @@ def read_case(paths: Paths, *, limits: Limits = LIMITS, smallest_side: int | Non
             views += sorted(inside, key=lambda view: view.source.name)
         if not views:
             raise ImageError("No file was given.")
-        first, *others = _study_of(views).read(limits, smallest_side).views
-    warnings = list(first.warnings)
+        study = replace(_study_of(views), warnings=tuple(_case_warnings(views, strays)))
+        return study.read(limits, smallest_side)
+
+
+def _case_warnings(views: list[_View], strays: list[ImageError]) -> Iterator[str]:
     if len({view.header.study.uid for view in views} - {""}) > 1:
-        warnings.append("These images belong to different studies, and are read as one case.")
+        yield "These images belong to different studies, and are read as one case."
     if strays:
         names = ", ".join(sorted(stray.name for stray in strays)[:5]) + (", …" if len(strays) > 5 else "")
-        warnings.append(f"Skipped what is not an image: {names}")
-    return Case((replace(first, warnings=tuple(warnings)), *others))
+        yield f"Skipped what is not an image: {names}"
 
 
 class FoundStudies:
@@ -93,7 +99,7 @@ class FoundStudies:
         self._index = sqlite3.connect("", check_same_thread=False)
         self._index.executescript(
             "CREATE TABLE views (study, path, name); CREATE INDEX by_study ON views (study, name);"
-            "CREATE TABLE skipped (name, reason);"
+            "CREATE TABLE skipped (study, name, reason); CREATE INDEX lost ON skipped (study);"
         )
 
     def close(self) -> None:
@@ -103,11 +109,14 @@ class FoundStudies:
         for source in given:
             for found in _scan(sources, source, self._limits):
                 if isinstance(found, ImageError):
-                    row = (os.fsencode(found.name), os.fsencode(found.reason))
-                    self._index.execute("INSERT INTO skipped VALUES (?, ?)", row)
+                    row = (study_key(found.header or Header()), *map(os.fsencode, (found.name, found.reason)))
+                    self._index.execute("INSERT INTO skipped VALUES (?, ?, ?)", row)
                     continue
                 path, name = os.fsencode(found.source.path), os.fsencode(found.source.name)
-                loose = found.source == source and not found.header.sop_instance_uid
+                # A browser gives a dropped folder as loose files, with the folder in their names.
+                loose = (
+                    found.source == source and "/" not in source.name and found.header.patient == Patient()
+                )
                 study = study_key(found.header) or (_LOOSE if loose else path)
                 self._index.execute("INSERT INTO views VALUES (?, ?, ?)", (study, path, name))
         # So many untagged images are a pile of cases, not the views of one.
@@ -138,7 +147,9 @@ class FoundStudies:
         for path, name in self._index.execute(query, (study,)):
             views.append(_view(Source(Path(os.fsdecode(path)), os.fsdecode(name)), self._limits))
             self._limits.check_case(len(views), sum(view.pixels for view in views))
-        return _study_of(views)
+        lost = self._index.execute("SELECT name FROM skipped WHERE study = ? LIMIT 5", (study,))
+        warnings = (f"{os.fsdecode(name)} belongs to this study, but cannot be read." for (name,) in lost)
+        return replace(_study_of(views), warnings=tuple(warnings))
 
 
 @contextmanager

@@ -13,7 +13,7 @@ def study_key(header: Header) -> str:
         return ""
     which = (study.uid,) if study.uid else (study.accession, study.date, study.time, study.id)
     # The patient is part of it: careless anonymisers give everybody one study UID.
-    return sha256("\0".join((*patient[:2], *which)).encode(errors="replace")).hexdigest()
+    return sha256("\0".join((*patient, *which)).encode(errors="replace")).hexdigest()
 
 
 def different_patients(one: Patient, other: Patient) -> bool:

@@ -92,6 +92,8 @@ class Sources:
             for member in archive.infolist()
             if not member.is_dir() and not any(map(_is_system_file, PurePosixPath(member.filename).parts))
         ]
+        if not members:
+            raise NotAnImage("the zip is empty.")
         if any(member.flag_bits & 1 for member in members):
             raise ImageError("the zip is protected by a password. Unpack it first.")
         self._limits.check_count(self._members + len(members))

@@ -27,18 +27,19 @@ def stored_values(dataset: Dataset, words: Samples, notes: list[str]) -> Samples
     top = int(number(dataset, "HighBit", bits - 1)) + 1
     spare_above = width - top if bits <= top <= width else width - bits
 
-    def declared(part: Samples) -> Samples:
-        return (part.view(declared_type) << spare_above) >> (width - bits)
-
+    declared = (words.view(declared_type) << spare_above) >> (width - bits)
+    is_padding = padding_of(dataset)
+    if is_padding and whole.dtype == declared.dtype:
+        np.copyto(declared, whole, where=is_padding(whole))
     # Negative values often come without their sign in the spare bits.
     in_doubt = spare_above == width - bits and not (low >= 0 and high < 1 << bits)
-    sample = whole[:: max(1, len(whole) // _EVIDENCE_ROWS)]
-    if in_doubt and _high_bits_are_image(sample, declared(sample), bits, padding_of(dataset)):
-        # Lossy compression overshoots a little, which is no fault of the header.
-        if high - low > 1.25 * (1 << bits):
-            notes.append(f"The pixels use more than the {bits} bits that the file declares; all are read.")
-        return whole
-    return declared(whole)
+    rows = slice(None, None, max(1, len(whole) // _EVIDENCE_ROWS))
+    if not (in_doubt and _high_bits_are_image(whole[rows], declared[rows], bits, is_padding)):
+        return declared
+    # Lossy compression overshoots a little, which is no fault of the header.
+    if max(lowest - low, high - lowest - (1 << bits)) > (1 << bits) / 8:
+        notes.append(f"The pixels use more than the {bits} bits that the file declares; all are read.")
+    return whole
 
 
 def padding_of(dataset: Dataset) -> Callable[[Samples], Samples] | None:
@@ -79,6 +80,7 @@ def _high_bits_are_image(
     if not changes.any():
         return False
     carries = 3 * step[changes] < declared_step[changes]
+    flags = declared_step[changes] < (1 << bits) / 16
     # With many bits missing, the declared ones are mere noise under a smooth whole.
-    only_noise = declared_step.mean() > 0.2 * (1 << bits) and step.mean() < 0.05 * np.ptp(whole)
-    return bool(carries.mean() > 0.2 or only_noise)
+    only_noise = np.median(declared_step) > 0.15 * (1 << bits) and step.mean() < 0.05 * np.ptp(whole)
+    return bool(carries.mean() > max(0.2, flags.mean()) or only_noise)

@@ -104,10 +104,7 @@ def _encoded_frame(parsed: Parsed) -> bytes:
     if parsed.element.length != UNDEFINED_LENGTH:
         fragments = parsed.stream.read(parsed.element.length)
     else:
-        try:
-            fragments = read_undefined_length_value(parsed.stream, True, SequenceDelimiterTag) or b""
-        except EOFError:
-            raise ImageError(TRUNCATED) from None
+        fragments = read_undefined_length_value(parsed.stream, True, SequenceDelimiterTag) or b""
     return get_frame(fragments, 0, number_of_frames=parsed.frames)
 
 

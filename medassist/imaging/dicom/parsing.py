@@ -8,8 +8,10 @@ from typing import BinaryIO, cast
 
 from pydicom import Dataset, uid
 from pydicom.filereader import read_dataset
-from pydicom.tag import BaseTag
+from pydicom.fileutil import read_undefined_length_value
+from pydicom.tag import BaseTag, SequenceDelimiterTag
 
+from medassist.imaging.dicom.header import header_of
 from medassist.imaging.dicom.tags import number, text
 from medassist.imaging.errors import TRUNCATED, ImageError, NotAnImage
 from medassist.imaging.limits import MB, Limits
@@ -17,7 +19,7 @@ from medassist.imaging.limits import MB, Limits
 UNDEFINED_LENGTH = 0xFFFFFFFF
 _PIXEL_TAGS = {0x7FE00008: "FloatPixelData", 0x7FE00009: "DoubleFloatPixelData", 0x7FE00010: "PixelData"}
 _HEADER_BYTES = 32 * MB
-_HEADER_READS = 100_000
+_HEADER_READS = 50_000
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ def _parse_dataset(stream: BinaryIO, syntax: uid.UID, limits: Limits) -> Parsed:
     dataset = read_dataset(metered, implicit, little, stop_when=at_pixels)
     if not found or not found[0].length:
         _require_image_class(text(dataset, "SOPClassUID"))
-        raise ImageError("this is a DICOM header without pixel data: the image was removed, or is truncated.")
+        reason = "this is a DICOM header without pixel data: the image was removed, or is truncated."
+        raise ImageError(reason, header=header_of(dataset))
     parsed = Parsed(dataset, syntax, stream, found[0])
     limits.check_image(parsed.rows, parsed.columns, parsed.frames)
     return parsed
@@ -108,11 +111,15 @@ def _parse_deflated(stream: BinaryIO, limits: Limits) -> Parsed:
 
 
 def _whole(parsed: Parsed) -> Parsed:
-    element = parsed.element
-    if element.length != UNDEFINED_LENGTH and element.offset + element.length > parsed.stream.seek(
-        0, os.SEEK_END
-    ):
-        raise ImageError(TRUNCATED)
+    element, stream = parsed.element, parsed.stream
+    try:
+        if element.length == UNDEFINED_LENGTH:
+            stream.seek(element.offset)
+            read_undefined_length_value(stream, True, SequenceDelimiterTag, defer_size=0)
+        elif element.offset + element.length > stream.seek(0, os.SEEK_END):
+            raise EOFError
+    except EOFError:
+        raise ImageError(TRUNCATED, header=header_of(parsed.dataset)) from None
     return parsed
 
 
