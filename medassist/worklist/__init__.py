@@ -1,0 +1,38 @@
+"""The user's cases and reports, kept under the home."""
+
+from medassist.worklist.errors import Busy, Conflict, NoSuchCase, StorageError
+from medassist.worklist.records import (
+    Basis,
+    Capacity,
+    Edit,
+    Event,
+    Export,
+    Imported,
+    Progress,
+    Query,
+    Record,
+    Results,
+    Summary,
+    View,
+)
+from medassist.worklist.worklist import Worklist
+
+__all__ = [
+    "Basis",
+    "Busy",
+    "Capacity",
+    "Conflict",
+    "Edit",
+    "Event",
+    "Export",
+    "Imported",
+    "NoSuchCase",
+    "Progress",
+    "Query",
+    "Record",
+    "Results",
+    "StorageError",
+    "Summary",
+    "View",
+    "Worklist",
+]

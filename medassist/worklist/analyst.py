@@ -1,0 +1,114 @@
+"""Runs the model on waiting cases: in the background, or at once for the case being opened."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+from medassist.analysis import Analysis
+from medassist.analysis_format import load_analysis
+from medassist.errors import MedAssistError
+from medassist.imaging.case import Case
+from medassist.worklist import analyses
+from medassist.worklist.database import Database
+from medassist.worklist.errors import AnalysisFailed, NoSuchCase, StorageError, log_fault
+from medassist.worklist.priority import PROCESSOR
+from medassist.worklist.search import case_row
+
+if TYPE_CHECKING:
+    from medassist.assistant import Assistant
+
+# Another process, such as the DICOM listener, may add cases.
+_LOOK_AGAIN_SECONDS = 1.0
+_AFTER_FAULT_SECONDS = 10.0
+
+
+class Analyst:
+    def __init__(self, database: Database, assistant: "Assistant", read_case: Callable[[str], Case]) -> None:
+        self.assistant = assistant
+        self.done = 0
+        self.failed = 0
+        self._database = database
+        self._read_case = read_case
+        self._guard = threading.Lock()
+        self._locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._news = threading.Event()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="analyst", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._news.set()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._news.set()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def restart_count(self) -> None:
+        with self._guard:
+            self.done = self.failed = 0
+
+    def alone_with(self, case_id: str) -> AbstractContextManager[object]:
+        with self._guard:
+            return self._locks.setdefault(case_id, threading.Lock())
+
+    def analysis(self, case_id: str) -> Analysis:
+        """The case's analysis without overrides, made now if none is stored."""
+        with self.alone_with(case_id):
+            while True:
+                with self._database.read() as db:
+                    stored = analyses.current(db, case_id, self.assistant.model_version)
+                    case = case_row(db, case_id)
+                if stored:
+                    return load_analysis(stored)
+                analysis = self._analyse(case_id, case["input_revision"], bool(case["forced"]))
+                with self._database.write() as db:
+                    if analyses.store(db, case_id, case["input_revision"], analysis):
+                        self.done += 1
+                        return analysis
+
+    def _analyse(self, case_id: str, input_revision: int, force: bool) -> Analysis:
+        try:
+            return self.assistant.analyze(self._read_case(case_id), force=force, exclude=(case_id,))
+        except NoSuchCase:
+            raise
+        except MedAssistError as error:
+            message = str(error)
+        except Exception as error:
+            log_fault("The analysis of a case failed", error)
+            message = f"The model failed on this case ({type(error).__name__})."
+        with self._database.write() as db:
+            analyses.store_failure(db, case_id, input_revision, message)
+            self.failed += 1
+        raise AnalysisFailed(message)
+
+    def _work(self) -> None:
+        outdated_queued = False
+        while not self._stopping.is_set():
+            self._news.clear()
+            try:
+                if not outdated_queued:
+                    with self._database.write() as db:
+                        analyses.queue_outdated(db, self.assistant.model_version)
+                    outdated_queued = True
+                self._take_next()
+            except (AnalysisFailed, NoSuchCase):
+                continue
+            except Exception as error:
+                cause = f" ({error})" if isinstance(error, StorageError) else ""
+                log_fault(f"Background analysis is paused{cause}", error)
+                self._stopping.wait(_AFTER_FAULT_SECONDS)
+
+    def _take_next(self) -> None:
+        with self._database.read() as db:
+            case_id = analyses.next_waiting(db)
+        if case_id is None:
+            self._news.wait(_LOOK_AGAIN_SECONDS)
+        else:
+            PROCESSOR.give_way()
+            self.analysis(case_id)

@@ -1,0 +1,204 @@
+"""The stored cases: importing, finding, reading and analysing them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Self
+
+from medassist.analysis import Analysis, Neighbour, Override
+from medassist.errors import MedAssistError
+from medassist.imaging.case import Case
+from medassist.imaging.limits import LIMITS, Limits
+from medassist.imaging.orientation import Correction
+from medassist.locations import home_folder
+from medassist.reports.spreadsheet import worklist_csv
+from medassist.worklist import analyses, audit, search, studies, versions
+from medassist.worklist.analyst import Analyst
+from medassist.worklist.database import Database
+from medassist.worklist.errors import Conflict, storage_errors
+from medassist.worklist.importer import Importer
+from medassist.worklist.pixels import Levels, PixelStore
+from medassist.worklist.priority import PROCESSOR
+from medassist.worklist.records import (
+    CAPACITY,
+    EVERYTHING,
+    Capacity,
+    Event,
+    Imported,
+    Progress,
+    Query,
+    Results,
+    Summary,
+    View,
+)
+from medassist.worklist.scratch import remove_abandoned, scratch_folder
+
+if TYPE_CHECKING:
+    from medassist.assistant import Assistant
+
+
+class Cases:
+    """Safe for many threads, and for several processes on one home. Importing needs no assistant."""
+
+    def __init__(
+        self,
+        home: str | Path | None = None,
+        assistant: "Assistant | None" = None,
+        limits: Limits = LIMITS,
+        capacity: Capacity = CAPACITY,
+    ) -> None:
+        self.home = home_folder(home)
+        self.limits = limits
+        folder = self.home / "worklist"
+        self._scratch = folder / "scratch"
+        with storage_errors():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._database = Database(folder / "worklist.sqlite")
+            self._pixels = PixelStore(folder / "pixels")
+            remove_abandoned(self._scratch)
+        with self._database.write() as db:
+            self._pixels.remove_uncommitted(lambda case_id: search.exists(db, case_id))
+        self._analyst = assistant and Analyst(self._database, assistant, self.case)
+        self._importer = Importer(self._database, self._pixels, limits, capacity, self._wake)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self) -> None:
+        """Analyse waiting cases in the background, and those that another model analysed."""
+        self._model().start()
+
+    def close(self) -> None:
+        self._importer.stop()
+        if self._analyst:
+            self._analyst.stop()
+        self._database.close()
+
+    def scratch(self) -> AbstractContextManager[Path]:
+        return scratch_folder(self._scratch)
+
+    def require_room(self) -> None:
+        """Raises `Busy` if an import would, so that an upload can be refused before it is read."""
+        self._importer.require_room()
+
+    def import_files(
+        self, files: Iterable[str | Path | tuple[Path, str]], user: str | None = None
+    ) -> Imported:
+        """Files, folders and zips, each with the name to show if it is not its own. Returns once stored."""
+        named = [file if isinstance(file, tuple) else (Path(file), Path(file).name) for file in files]
+        before = self.progress()
+        if self._analyst and not before.importing and not before.waiting:
+            self._analyst.restart_count()
+        with self.scratch() as scratch:
+            return self._importer.run([Path(p) for p, _ in named], [name for _, name in named], scratch, user)
+
+    def progress(self) -> Progress:
+        importing = self._importer.remaining
+        with self._database.read() as db:
+            done, failed = (self._analyst.done, self._analyst.failed) if self._analyst else (0, 0)
+            return Progress(importing, analyses.count_waiting(db), done, failed)
+
+    def search(self, query: Query = EVERYTHING, limit: int | None = 200, offset: int = 0) -> Results:
+        with self._database.read() as db:
+            return search.find(db, query, limit, offset)
+
+    def csv(self, query: Query = EVERYTHING) -> bytes:
+        return worklist_csv(map(search.csv_row, self.search(query, limit=None).rows))
+
+    def next_case(self, after: str | None = None, query: Query = EVERYTHING) -> str | None:
+        with self._database.read() as db:
+            return search.next_unsigned(db, query, after)
+
+    def earlier_studies(self, case_id: str) -> tuple[Summary, ...]:
+        with self._database.read() as db:
+            return search.earlier_studies(db, case_id)
+
+    def views(self, case_id: str) -> tuple[View, ...]:
+        with self._database.read() as db:
+            return tuple(view.corrected for view in studies.views(db, case_id))
+
+    def levels(self, case_id: str, view: int) -> Levels:
+        """From 0 (black) to 65535 (white)."""
+        with PROCESSOR.reading():
+            with self._database.read() as db:
+                stored = studies.view_at(db, case_id, view)
+            return stored.levels(self._pixels.read(case_id, stored.digest))
+
+    def case(self, case_id: str) -> Case:
+        with self._database.read() as db:
+            stored = studies.views(db, case_id)
+        return Case(tuple(view.image(self._pixels.read(case_id, view.digest)) for view in stored))
+
+    def force(self, case_id: str, user: str | None = None) -> None:
+        """Analyse it even though it does not look like a chest radiograph."""
+        with self._database.write() as db:
+            _require_draft(db, case_id)
+            studies.force(db, case_id)
+            audit.note(db, case_id, "analysis forced", user)
+        self._wake()
+
+    def correct(self, case_id: str, view: int, correction: Correction, user: str | None = None) -> None:
+        with self._database.write() as db:
+            _require_draft(db, case_id)
+            studies.correct(db, case_id, view, correction)
+            audit.note(db, case_id, "orientation corrected", user, f"view {view + 1}")
+        self._wake()
+
+    def analysis(self, case_id: str, k: int = 5) -> Analysis:
+        """With the saved overrides. A case that is still waiting is analysed now, ahead of the queue."""
+        with self._database.read() as db:
+            _, edit = versions.latest(db, case_id)
+        return self.redraft(case_id, edit.overrides, k)
+
+    def redraft(self, case_id: str, overrides: Mapping[str, Override], k: int = 5) -> Analysis:
+        """Stores nothing: which sentences enter the report is the editor's choice."""
+        with PROCESSOR.reading():
+            assistant, analysis = self._model().assistant, self._model().analysis(case_id)
+            if analysis.draft is None:
+                return analysis
+            analysis = replace(analysis, neighbours=assistant.similar(analysis, k=k, exclude=(case_id,)))
+            return assistant.redraft(analysis, overrides) if overrides else analysis
+
+    def similar(
+        self,
+        case_id: str,
+        k: int = 5,
+        having: Sequence[str] = (),
+        lacking: Sequence[str] = (),
+        words: str = "",
+    ) -> tuple[Neighbour, ...]:
+        with PROCESSOR.reading():
+            analysis = self._model().analysis(case_id)
+            if analysis.draft is None:
+                return ()
+            return self._model().assistant.similar(
+                analysis, k=k, having=having, lacking=lacking, words=words, exclude=(case_id,)
+            )
+
+    def note(self, case_id: str, action: str, user: str | None = None, detail: str = "") -> None:
+        """Add a line to the audit trail. It outlives the case, so it must say nothing of the patient."""
+        with self._database.write() as db:
+            audit.note(db, case_id, action, user, detail)
+
+    def audit(self, case_id: str) -> tuple[Event, ...]:
+        with self._database.read() as db:
+            return audit.trail(db, case_id)
+
+    def _model(self) -> Analyst:
+        if self._analyst is None:
+            raise MedAssistError("This worklist was opened without an assistant.")
+        return self._analyst
+
+    def _wake(self) -> None:
+        if self._analyst:
+            self._analyst.wake()
+
+
+def _require_draft(db: Connection, case_id: str) -> None:
+    if search.case_row(db, case_id)["status"] != "draft":
+        raise Conflict("This report has been signed. Amend it first.")

@@ -1,0 +1,65 @@
+"""The SQLite file: opening it, its version, and transactions."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from importlib.resources import files
+from pathlib import Path
+
+from filelock import FileLock
+
+from medassist.worklist.errors import StorageError, storage_errors
+
+SCHEMA_VERSION = 1
+
+
+class Database:
+    """One connection that threads take turns on. A transaction is on the disk when its block ends."""
+
+    def __init__(self, path: Path) -> None:
+        self._turn = threading.Lock()
+        # Two processes may meet an empty home at once, and SQLite does not wait to change its journal.
+        with storage_errors(), FileLock(path.with_suffix(".lock")):
+            self._connection = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
+            self._connection.row_factory = sqlite3.Row
+            try:
+                self._prepare(path)
+            except BaseException:
+                self._connection.close()
+                raise
+
+    def _prepare(self, path: Path) -> None:
+        (version,) = self._connection.execute("PRAGMA user_version").fetchone()
+        if version > SCHEMA_VERSION:
+            raise StorageError(
+                f"{path} was written by a newer MedAssist (schema {version}; this one reads "
+                f"{SCHEMA_VERSION}). Upgrade MedAssist, or choose another --home."
+            )
+        for setting in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+            self._connection.execute(f"PRAGMA {setting}")
+        if version == 0:
+            schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
+            self._connection.executescript(f"BEGIN; {schema} PRAGMA user_version={SCHEMA_VERSION}; COMMIT;")
+
+    def read(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[sqlite3.Connection]:
+        """Also keeps every other process from writing until the block ends."""
+        return self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        with self._turn, storage_errors(), self._connection:
+            self._connection.execute(begin)
+            yield self._connection
+
+    def empty_journal(self) -> None:
+        """Deleted rows can be read from the journal until this is called."""
+        with self._turn, storage_errors():
+            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        with self._turn:
+            self._connection.close()

@@ -1,0 +1,128 @@
+"""Turning files into stored cases, one study at a time."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from sqlite3 import Connection
+
+from medassist.errors import MedAssistError
+from medassist.imaging.case import Image
+from medassist.imaging.grouping import Skipped, StudyFiles, find_studies
+from medassist.imaging.limits import Limits
+from medassist.worklist import analyses, audit, studies
+from medassist.worklist.database import Database
+from medassist.worklist.errors import Busy, StorageError
+from medassist.worklist.pixels import PixelStore, stage
+from medassist.worklist.priority import PROCESSOR
+from medassist.worklist.records import Capacity, Imported, View
+from medassist.worklist.studies import StoredView
+
+# Decoded studies are large. A drop's first study is one that somebody waits for, and has its own lane.
+_FIRST_STUDIES = threading.Semaphore(2)
+_LATER_STUDIES = threading.Semaphore(1)
+
+
+class Importer:
+    def __init__(
+        self,
+        database: Database,
+        pixels: PixelStore,
+        limits: Limits,
+        capacity: Capacity,
+        on_stored: Callable[[], None],
+    ) -> None:
+        self._database = database
+        self._pixels = pixels
+        self._limits = limits
+        self._capacity = capacity
+        self._on_stored = on_stored
+        self._left: dict[Path, int] = {}
+        self._guard = threading.Lock()
+        self._stopping = False
+
+    @property
+    def remaining(self) -> int:
+        """The studies that running imports have yet to store."""
+        with self._guard:
+            return sum(self._left.values())
+
+    def stop(self) -> None:
+        self._stopping = True
+
+    def require_room(self) -> None:
+        if len(self._left) >= self._capacity.imports:
+            raise Busy(f"{len(self._left)} imports are running, which is the limit. Try again shortly.")
+        with self._database.read() as db:
+            self._require_room_for_case(db)
+
+    def run(self, paths: Sequence[Path], names: Sequence[str], scratch: Path, user: str | None) -> Imported:
+        changed: dict[str, bool] = {}
+        skipped: list[Skipped] = []
+        with self._running(scratch), find_studies(paths, names, self._limits, scratch=scratch) as found:
+            self._left[scratch] = len(found)
+            halt = ""
+            for item in found:
+                if isinstance(item, Skipped):
+                    skipped.append(item)
+                elif halt:
+                    skipped.append(Skipped(item.files[0].name, halt))
+                else:
+                    try:
+                        case_id, grew = self._import(item, scratch, user, first=not changed)
+                        changed[case_id] = changed.get(case_id, False) or grew
+                    except MedAssistError as error:
+                        if isinstance(error, Busy | StorageError):
+                            if not changed:
+                                raise
+                            halt = str(error)
+                        name = getattr(error, "name", item.files[0].name)
+                        skipped.append(Skipped(name, getattr(error, "reason", str(error))))
+                self._left[scratch] -= 1
+        known = tuple(case_id for case_id, grew in changed.items() if not grew)
+        return Imported(tuple(changed), known, tuple(skipped))
+
+    @contextmanager
+    def _running(self, scratch: Path) -> Iterator[None]:
+        with self._guard:
+            self.require_room()
+            self._left[scratch] = 1
+        try:
+            yield
+        finally:
+            with self._guard:
+                del self._left[scratch]
+
+    def _import(self, item: StudyFiles, scratch: Path, user: str | None, first: bool) -> tuple[str, bool]:
+        if self._stopping:
+            raise Busy("MedAssist was stopped before this was stored.")
+        if not first:
+            PROCESSOR.give_way()
+        with _FIRST_STUDIES if first else _LATER_STUDIES:
+            study = [_staged(image, scratch) for image in item.read(limits=self._limits).views]
+        with self._database.write() as db:
+            case_id = studies.case_of(db, study)
+            if case_id is None:
+                self._require_room_for_case(db)
+                case_id = studies.create(db, study)
+            added = studies.add_views(db, case_id, study, self._limits.views)
+            if added:
+                audit.note(db, case_id, "imported", user, f"{added} view{'s' * (added > 1)}")
+            # Known views are written again, which mends a damaged copy.
+            self._pixels.add(case_id, scratch, {view.digest for view in study})
+        self._pixels.settle(case_id)
+        self._on_stored()
+        return case_id, bool(added)
+
+    def _require_room_for_case(self, db: Connection) -> None:
+        waiting, most = analyses.count_waiting(db, new_only=True), self._capacity.cases
+        if waiting >= self._capacity.waiting:
+            raise Busy(f"The queue is full: {waiting:,} cases are waiting for analysis. Try again later.")
+        if most is not None and db.execute("SELECT count(*) FROM cases").fetchone()[0] >= most:
+            raise Busy(f"This worklist holds {most:,} cases at most. Delete one to open another.")
+
+
+def _staged(image: Image, scratch: Path) -> StoredView:
+    # A file's name on POSIX may hold bytes that are not text.
+    source, *warnings = (text.encode(errors="replace").decode() for text in (image.source, *image.warnings))
+    return StoredView(stage(image.pixels, scratch), View(source, image.header, tuple(warnings)))

@@ -1,0 +1,29 @@
+"""Each user's own pieces of text."""
+
+from sqlite3 import Connection
+
+from medassist.errors import MedAssistError
+from medassist.worklist.records import MAX_NAME, check_text
+
+MAX_TEXT = 10_000
+MAX_MACROS = 500
+
+
+def of_user(db: Connection, user: str | None) -> dict[str, str]:
+    rows = db.execute("SELECT name, text FROM macros WHERE user = ? ORDER BY lower(name)", (user or "",))
+    return dict(rows.fetchall())
+
+
+def save(db: Connection, user: str | None, name: str, text: str) -> None:
+    name = name.strip()
+    if not name or not text.strip():
+        raise MedAssistError("A macro needs a name and some text.")
+    check_text("The macro's name", name, MAX_NAME)
+    check_text("The macro", text, MAX_TEXT)
+    if len(of_user(db, user).keys() | {name}) > MAX_MACROS:
+        raise MedAssistError(f"You have {MAX_MACROS} macros, which is the limit. Delete one first.")
+    db.execute("REPLACE INTO macros VALUES (?, ?, ?)", (user or "", name, text))
+
+
+def delete(db: Connection, user: str | None, name: str) -> None:
+    db.execute("DELETE FROM macros WHERE user = ? AND name = ?", (user or "", name.strip()))

@@ -1,0 +1,86 @@
+"""The pixels of each view, as 16-bit grey levels in a file named after their digest."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medassist.imaging.case import Pixels
+from medassist.worklist.errors import StorageError, storage_errors
+
+Levels = NDArray[np.uint16]
+WHITE = 65535
+
+
+def stage(pixels: Pixels, folder: Path) -> str:
+    """Write a view to a scratch folder, so that storing it is only a rename. Gives its digest."""
+    scaled = pixels * np.float32(WHITE)
+    levels = np.rint(scaled, out=scaled).astype(np.uint16, order="C")
+    digest = sha256(repr(levels.shape).encode())
+    digest.update(levels.data)
+    path = folder / f"{digest.hexdigest()}.npy"
+    with storage_errors(), path.open("wb") as file:
+        # Not `np.save`, whose error on a full disk has no error number.
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(levels))
+        file.write(levels.data)
+        file.flush()
+        os.fsync(file.fileno())
+    return path.stem
+
+
+class PixelStore:
+    """One folder for each case. Change it only inside a write transaction of the database."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        folder.mkdir(exist_ok=True)
+
+    def add(self, case_id: str, scratch: Path, digests: Iterable[str]) -> None:
+        self.unsettle(case_id)
+        folder = self._folder / case_id
+        folder.mkdir(exist_ok=True)
+        for digest in digests:
+            (scratch / f"{digest}.npy").replace(folder / f"{digest}.npy")
+        _sync(folder)
+        _sync(self._folder)
+
+    def unsettle(self, case_id: str) -> None:
+        """Until `settle`, the next start removes these pixels if the database has no such case."""
+        self._marker(case_id).touch()
+
+    def settle(self, case_id: str) -> None:
+        self._marker(case_id).unlink(missing_ok=True)
+
+    def remove_uncommitted(self, is_stored: Callable[[str], bool]) -> None:
+        for marker in self._folder.glob("*.unsettled"):
+            if not is_stored(marker.stem):
+                self.remove(marker.stem)
+            self.settle(marker.stem)
+
+    def remove(self, case_id: str) -> None:
+        if (self._folder / case_id).exists():
+            shutil.rmtree(self._folder / case_id)
+
+    def read(self, case_id: str, digest: str) -> Levels:
+        try:
+            return np.load(self._folder / case_id / f"{digest}.npy", allow_pickle=False)
+        except (OSError, ValueError, EOFError) as error:
+            raise StorageError(
+                "A stored image of this case is missing or damaged. Open its files again to mend it."
+            ) from error
+
+    def _marker(self, case_id: str) -> Path:
+        return self._folder / f"{case_id}.unsettled"
+
+
+def _sync(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,45 @@
+"""Who gets the processor: the clinician who is reading, before bulk work."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+
+class Priority:
+    def __init__(self, patience: float = 3.0, linger: float = 0.1) -> None:
+        """Bulk work waits `patience` seconds at most for each step, so that a busy room cannot halt it.
+
+        Opening a case is a burst of requests, and `linger` bridges the gaps between them.
+        """
+        self._patience = patience
+        self._linger = linger
+        self._changed = threading.Condition()
+        self._readers = 0
+        self._quiet_from = 0.0
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self._changed:
+            self._readers += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._readers -= 1
+                self._quiet_from = monotonic() + self._linger
+                self._changed.notify_all()
+
+    def give_way(self) -> None:
+        """Bulk work calls this before each step."""
+        deadline = monotonic() + self._patience
+        with self._changed:
+            while (wait := self._free_at(deadline) - monotonic()) > 0:
+                self._changed.wait(wait)
+
+    def _free_at(self, deadline: float) -> float:
+        return deadline if self._readers else min(deadline, self._quiet_from)
+
+
+PROCESSOR = Priority()
+"""All the worklists of a process share its cores, as the visitors of a demo do."""

@@ -1,0 +1,174 @@
+"""What goes into the worklist and what comes out."""
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field
+from datetime import datetime
+from typing import Literal, get_args
+
+from medassist.analysis import Override
+from medassist.errors import MedAssistError
+from medassist.imaging.case import Header
+from medassist.imaging.grouping import Skipped
+from medassist.imaging.orientation import Correction
+from medassist.reports.report import Report, ReportStatus, Sections
+
+State = Literal["waiting", "analysed", "not chest", "failed"]
+Order = Literal["urgency", "date"]
+
+MAX_SECTION = 100_000
+MAX_EDITOR_STATE = 2_000_000
+MAX_QUERY = 500
+MAX_NAME = 100
+
+
+def check_text(what: str, text: str, limit: int) -> None:
+    if len(text) > limit:
+        raise MedAssistError(f"{what} is too long: {len(text):,} characters, and the limit is {limit:,}.")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise MedAssistError(f"{what} has a broken character at position {error.start + 1}.") from None
+
+
+@dataclass(frozen=True)
+class Capacity:
+    imports: int = 24
+    """Running at once."""
+    waiting: int = 20_000
+    """New cases that the model has not seen."""
+    cases: int | None = None
+
+
+CAPACITY = Capacity()
+
+
+@dataclass(frozen=True)
+class Summary:
+    id: str
+    patient_name: str
+    patient_id: str
+    study_date: str
+    accession: str
+    description: str
+    source: str
+    views: int
+    imported: datetime
+    status: ReportStatus
+    state: State
+    urgency: float
+    findings: tuple[str, ...]
+    error: str
+
+
+@dataclass(frozen=True)
+class View:
+    source: str
+    header: Header
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Record:
+    summary: Summary
+    report: Report
+    """The latest version."""
+    revision: int
+    """Counts what people have written. A write names the revision that it builds on."""
+    edited: bool
+    overrides: Mapping[str, Override]
+    editor_state: str
+    forced: bool
+    corrections: tuple[Correction, ...]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What the editor holds."""
+
+    sections: Sections
+    overrides: Mapping[str, Override] = field(default_factory=dict)
+    editor_state: str = ""
+    """Given back as it came."""
+
+    def __post_init__(self) -> None:
+        for text in astuple(self.sections):
+            check_text("A section of the report", text, MAX_SECTION)
+        check_text("The editor's state", self.editor_state, MAX_EDITOR_STATE)
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a write builds on.
+
+    A tab that names itself and numbers its writes need not wait for one answer before its next write.
+    """
+
+    revision: int
+    tab: str = ""
+    sequence: int = 0
+
+    def __post_init__(self) -> None:
+        check_text("The tab's name", self.tab, MAX_NAME)
+        if not 0 <= self.sequence < 2**63:
+            raise MedAssistError("A write's number must be a count from 0.")
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str = ""
+    """Words to find anywhere: patient, findings, status or report."""
+    patient: str = ""
+    finding: str = ""
+    status: str = ""
+    words: str = ""
+    """Words to find in the report."""
+    order: Order = "urgency"
+
+    def __post_init__(self) -> None:
+        for text in (self.text, self.patient, self.finding, self.words):
+            check_text("The search", text, MAX_QUERY)
+        if self.status not in ("", *get_args(ReportStatus)):
+            raise MedAssistError(f"A status is one of: {', '.join(get_args(ReportStatus))}.")
+        if self.order not in get_args(Order):
+            raise MedAssistError(f"The worklist sorts by {' or '.join(get_args(Order))}.")
+
+
+EVERYTHING = Query()
+
+
+@dataclass(frozen=True)
+class Results:
+    rows: tuple[Summary, ...]
+    total: int
+
+
+@dataclass(frozen=True)
+class Imported:
+    case_ids: tuple[str, ...]
+    known: tuple[str, ...]
+    """Those of `case_ids` that were there already, with all of these views."""
+    skipped: tuple[Skipped, ...]
+
+
+@dataclass(frozen=True)
+class Progress:
+    importing: int
+    waiting: int
+    done: int
+    """Like `failed`, counted since the queue last started from empty."""
+    failed: int
+
+
+@dataclass(frozen=True)
+class Event:
+    time: datetime
+    user: str | None
+    action: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Export:
+    name: str
+    media_type: str
+    content: bytes = field(repr=False)

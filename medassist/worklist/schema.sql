@@ -1,0 +1,85 @@
+-- One narrow row for each case, holding all that the list shows and searches.
+CREATE TABLE cases (
+    id TEXT PRIMARY KEY,
+    study_key TEXT NOT NULL UNIQUE,
+    imported TEXT NOT NULL,
+    patient_name TEXT NOT NULL,
+    patient_id TEXT NOT NULL,
+    birth_date TEXT NOT NULL,
+    study_date TEXT NOT NULL,
+    study_time TEXT NOT NULL,
+    accession TEXT NOT NULL,
+    description TEXT NOT NULL,
+    source TEXT NOT NULL,
+    views INTEGER NOT NULL DEFAULT 0,
+    forced INTEGER NOT NULL DEFAULT 0,
+    -- Rises when the model's input changes, so that an analysis of the old input is not stored.
+    input_revision INTEGER NOT NULL DEFAULT 0,
+    state TEXT NOT NULL DEFAULT 'waiting',
+    error TEXT NOT NULL DEFAULT '',
+    model_version TEXT NOT NULL DEFAULT '',
+    model_findings TEXT NOT NULL DEFAULT '[]',
+    urgency REAL NOT NULL DEFAULT 0,
+    -- Rises with every write of a person to the report.
+    revision INTEGER NOT NULL DEFAULT 0,
+    last_tab TEXT NOT NULL DEFAULT '',
+    last_sequence INTEGER NOT NULL DEFAULT 0,
+    -- Copied from the latest report.
+    status TEXT NOT NULL DEFAULT 'draft',
+    findings TEXT NOT NULL DEFAULT '[]',
+    -- Without case or accents, for searching.
+    patient_words TEXT NOT NULL,
+    report_words TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX cases_by_state ON cases (state, model_version);
+CREATE INDEX cases_by_patient ON cases (patient_id);
+
+CREATE TABLE views (
+    case_id TEXT NOT NULL REFERENCES cases ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    source TEXT NOT NULL,
+    header TEXT NOT NULL,
+    warnings TEXT NOT NULL,
+    quarter_turns INTEGER NOT NULL DEFAULT 0,
+    invert INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (case_id, position)
+);
+
+CREATE TABLE analyses (
+    case_id TEXT PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
+    analysis BLOB NOT NULL
+);
+
+CREATE TABLE reports (
+    id TEXT PRIMARY KEY,
+    case_id TEXT NOT NULL REFERENCES cases ON DELETE CASCADE,
+    version INTEGER NOT NULL,
+    signed INTEGER NOT NULL,
+    report TEXT NOT NULL,
+    overrides TEXT NOT NULL,
+    editor_state TEXT NOT NULL,
+    UNIQUE (case_id, version)
+);
+CREATE TRIGGER signed_reports_never_change BEFORE UPDATE ON reports WHEN OLD.signed
+BEGIN
+    SELECT RAISE(ABORT, 'a signed report cannot be changed');
+END;
+
+-- Outlives the case, and so holds nothing about the patient.
+CREATE TABLE audit (
+    id INTEGER PRIMARY KEY,
+    case_id TEXT NOT NULL,
+    time TEXT NOT NULL,
+    user TEXT,
+    action TEXT NOT NULL,
+    detail TEXT NOT NULL
+);
+CREATE INDEX audit_by_case ON audit (case_id);
+
+CREATE TABLE macros (
+    user TEXT NOT NULL,
+    name TEXT NOT NULL,
+    text TEXT NOT NULL,
+    PRIMARY KEY (user, name)
+);

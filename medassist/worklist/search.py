@@ -1,0 +1,110 @@
+"""Listing, searching and sorting the cases."""
+
+import json
+import unicodedata
+from datetime import datetime
+from sqlite3 import Connection, Row
+
+from medassist.worklist.errors import NoSuchCase
+from medassist.worklist.records import Query, Results, Summary
+
+# A case without a study date sorts by the day of its import.
+_WHEN = "coalesce(nullif(study_date, ''), strftime('%Y%m%d', imported)) DESC, study_time DESC, imported DESC"
+_ORDERS = {"urgency": "status != 'draft', urgency DESC, imported", "date": _WHEN}
+_ANYWHERE = "patient_words || ' ' || findings || ' ' || status || ' ' || report_words"
+
+
+def fold(text: str) -> str:
+    """Text as it is searched: without case, accents or the separators of a DICOM name."""
+    letters = (c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    return " ".join("".join(letters).replace("^", " ").replace(",", " ").split())
+
+
+def exists(db: Connection, case_id: str) -> bool:
+    return db.execute("SELECT 1 FROM cases WHERE id = ?", (case_id,)).fetchone() is not None
+
+
+def case_row(db: Connection, case_id: str) -> Row:
+    row = db.execute("SELECT * FROM cases WHERE id = ?", (case_id,)).fetchone()
+    if row is None:
+        raise NoSuchCase
+    return row
+
+
+def summary(row: Row) -> Summary:
+    plain = {name: row[name] for name in Summary.__dataclass_fields__}
+    parsed = {
+        "imported": datetime.fromisoformat(row["imported"]),
+        "findings": tuple(json.loads(row["findings"])),
+    }
+    return Summary(**plain | parsed)
+
+
+def find(db: Connection, query: Query, limit: int | None, offset: int) -> Results:
+    found = _matches(db, query)
+    shown = found[max(offset, 0) :][:limit]
+    return Results(tuple(summary(case_row(db, row["id"])) for row in shown), len(found))
+
+
+def _matches(db: Connection, query: Query) -> list[Row]:
+    wanted = {_ANYWHERE: query.text, "patient_words": query.patient, "report_words": query.words}
+    tests = [
+        (f"instr({place}, ?)", word) for place, text in wanted.items() for word in set(fold(text).split())
+    ]
+    if query.finding:
+        tests.append(("instr(findings, ?)", json.dumps(fold(query.finding))))
+    if query.status:
+        tests.append(("status = ?", query.status))
+    where = " AND ".join(test for test, _ in tests) or "1"
+    return db.execute(
+        f"SELECT id, status FROM cases WHERE {where} ORDER BY {_ORDERS[query.order]}, rowid",
+        [value for _, value in tests],
+    ).fetchall()
+
+
+def next_unsigned(db: Connection, query: Query, after: str | None) -> str | None:
+    """The next draft in the list. A case that was just signed has lost its place, so the first follows it."""
+    drafts = [row["id"] for row in _matches(db, query) if row["status"] == "draft"]
+    if after in drafts:
+        place = drafts.index(after)
+        drafts = drafts[place + 1 :] + drafts[:place]
+    return drafts[0] if drafts else None
+
+
+def earlier_studies(db: Connection, case_id: str) -> tuple[Summary, ...]:
+    case = case_row(db, case_id)
+    others = db.execute(
+        f"SELECT * FROM cases WHERE patient_id = ? AND id != ? ORDER BY {_WHEN}",
+        (case["patient_id"], case_id),
+    )
+    return tuple(summary(other) for other in others if _same_patient(case, other) and not _later(other, case))
+
+
+def _same_patient(one: Row, other: Row) -> bool:
+    # Two hospitals may give out the same id, so two of id, name and birth date must agree.
+    facts = ("patient_id", "patient_name", "birth_date")
+    return sum(bool(fold(one[fact])) and fold(one[fact]) == fold(other[fact]) for fact in facts) >= 2
+
+
+def _later(one: Row, other: Row) -> bool:
+    if one["study_date"] == other["study_date"]:
+        return bool(other["study_time"]) and one["study_time"] > other["study_time"]
+    return bool(other["study_date"]) and one["study_date"] > other["study_date"]
+
+
+def csv_row(case: Summary) -> dict[str, str]:
+    return {
+        "Case": case.id,
+        "Patient": case.patient_name,
+        "Patient ID": case.patient_id,
+        "Study date": case.study_date,
+        "Accession": case.accession,
+        "Description": case.description,
+        "File": case.source,
+        "Views": str(case.views),
+        "Imported": case.imported.isoformat(timespec="seconds"),
+        "Status": case.status,
+        "Analysis": case.state,
+        "Urgency": f"{case.urgency:.2f}",
+        "Findings": "; ".join(case.findings),
+    }

@@ -1,0 +1,156 @@
+"""A case's views: adding them, and putting their orientation right."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from hashlib import sha256
+from sqlite3 import Connection
+from uuid import uuid4
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from medassist.errors import MedAssistError
+from medassist.imaging.case import Header, Image
+from medassist.imaging.identity import study_key
+from medassist.imaging.orientation import Correction
+from medassist.reports.report import Report, Sections
+from medassist.reports.technique import technique_of
+from medassist.worklist import versions
+from medassist.worklist.pixels import WHITE, Levels
+from medassist.worklist.records import Edit, View
+from medassist.worklist.search import case_row, fold
+
+_HEADER = TypeAdapter(Header)
+
+
+@dataclass(frozen=True)
+class StoredView:
+    digest: str
+    original: View
+    correction: Correction = field(default_factory=Correction)
+
+    @property
+    def corrected(self) -> View:
+        empty = Image(np.zeros((0, 0), np.float32), header=self.original.header)
+        return replace(self.original, header=self.correction.apply(empty).header)
+
+    def levels(self, stored: Levels) -> Levels:
+        levels = WHITE - stored if self.correction.invert else stored
+        return np.ascontiguousarray(np.rot90(levels, self.correction.quarter_turns), np.uint16)
+
+    def image(self, stored: Levels) -> Image:
+        view = self.corrected
+        pixels = np.divide(self.levels(stored), WHITE, dtype=np.float32)
+        return Image(pixels, view.source, view.header, view.warnings)
+
+
+def views(db: Connection, case_id: str) -> tuple[StoredView, ...]:
+    case_row(db, case_id)
+    return tuple(
+        StoredView(
+            row["digest"],
+            View(row["source"], _HEADER.validate_json(row["header"]), tuple(json.loads(row["warnings"]))),
+            Correction(row["quarter_turns"], bool(row["invert"])),
+        )
+        for row in db.execute("SELECT * FROM views WHERE case_id = ? ORDER BY position", (case_id,))
+    )
+
+
+def view_at(db: Connection, case_id: str, position: int) -> StoredView:
+    stored = views(db, case_id)
+    if not 0 <= position < len(stored):
+        raise MedAssistError(f"This case has no view {position + 1}.")
+    return stored[position]
+
+
+def case_of(db: Connection, study: Sequence[StoredView]) -> str | None:
+    """The id of the case that these views belong to."""
+    row = db.execute("SELECT id FROM cases WHERE study_key = ?", (_study_key(study),)).fetchone()
+    return row["id"] if row else None
+
+
+def create(db: Connection, study: Sequence[StoredView]) -> str:
+    """A case for this study, as yet without views."""
+    case_id = str(uuid4())
+    first = study[0].original
+    patient, exam = first.header.patient, first.header.study
+    columns = {
+        "id": case_id,
+        "study_key": _study_key(study),
+        "imported": datetime.now(UTC).isoformat(timespec="microseconds"),
+        "patient_name": patient.name,
+        "patient_id": patient.id,
+        "birth_date": patient.birth_date,
+        "study_date": exam.date,
+        "study_time": exam.time,
+        "accession": exam.accession,
+        "description": exam.description,
+        "source": first.source,
+        "patient_words": fold(" ".join((patient.name, patient.id, exam.accession, first.source))),
+    }
+    db.execute(f"INSERT INTO cases ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", columns)
+    versions.put(db, Report(Sections(), (), "", case_id=case_id), Edit(Sections()))
+    return case_id
+
+
+def add_views(db: Connection, case_id: str, study: Sequence[StoredView], most: int) -> int:
+    """How many of them were new to the case."""
+    known = {view.digest for view in views(db, case_id)}
+    new = {view.digest: view.original for view in study if view.digest not in known}
+    if len(known) + len(new) > most:
+        raise MedAssistError(f"Its study would have more than {most} views, which is the limit.")
+    for position, (digest, view) in enumerate(new.items(), len(known)):
+        header = _HEADER.dump_json(view.header).decode()
+        db.execute(
+            "INSERT INTO views (case_id, position, digest, source, header, warnings) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            (case_id, position, digest, view.source, header, json.dumps(view.warnings)),
+        )
+    if new:
+        db.execute("UPDATE cases SET views = views + ? WHERE id = ?", (len(new), case_id))
+        _input_changed(db, case_id)
+    return len(new)
+
+
+def correct(db: Connection, case_id: str, position: int, correction: Correction) -> None:
+    before = view_at(db, case_id, position).correction
+    turns = (before.quarter_turns + correction.quarter_turns) % 4
+    db.execute(
+        "UPDATE views SET quarter_turns = ?, invert = ? WHERE case_id = ? AND position = ?",
+        (turns, before.invert != correction.invert, case_id, position),
+    )
+    _input_changed(db, case_id)
+
+
+def force(db: Connection, case_id: str) -> None:
+    db.execute("UPDATE cases SET forced = 1 WHERE id = ?", (case_id,))
+    _input_changed(db, case_id)
+
+
+def describe_views(db: Connection, case_id: str) -> None:
+    """Make an unsigned report speak of the views that the case now has."""
+    report, edit = versions.latest(db, case_id)
+    if report.signature:
+        return
+    headers = tuple(view.corrected.header for view in views(db, case_id))
+    sections = report.sections
+    if case_row(db, case_id)["revision"] == 0:
+        sections = replace(sections, technique=technique_of(headers))
+    versions.put(db, replace(report, headers=headers, sections=sections), edit)
+
+
+def _input_changed(db: Connection, case_id: str) -> None:
+    db.execute(
+        "UPDATE cases SET state = 'waiting', error = '', input_revision = input_revision + 1 WHERE id = ?",
+        (case_id,),
+    )
+    describe_views(db, case_id)
+
+
+def _study_key(study: Sequence[StoredView]) -> str:
+    """Images that name no study are known again by their pixels."""
+    header = study[0].original.header
+    content = [header.patient.id, header.patient.name, *sorted({view.digest for view in study})]
+    return study_key(header) or sha256(json.dumps(content).encode()).hexdigest()

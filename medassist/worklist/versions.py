@@ -1,0 +1,158 @@
+"""A case's report and its versions: draft, signed, amended."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import astuple, replace
+from datetime import UTC, datetime
+from sqlite3 import Connection, Row
+from uuid import uuid4
+
+from pydantic import TypeAdapter
+
+from medassist.analysis import Override
+from medassist.errors import MedAssistError
+from medassist.reports.report import Report, Signature
+from medassist.worklist import audit
+from medassist.worklist.errors import Conflict
+from medassist.worklist.records import MAX_NAME, Basis, Edit, check_text
+from medassist.worklist.search import case_row, fold
+
+_REPORT = TypeAdapter(Report)
+_OVERRIDES = TypeAdapter(dict[str, Override])
+_SIGNED = "This report has been signed, so this text was not saved. Amend the report to change it."
+
+
+def latest(db: Connection, case_id: str) -> tuple[Report, Edit]:
+    case_row(db, case_id)
+    row = db.execute(
+        "SELECT * FROM reports WHERE case_id = ? ORDER BY version DESC LIMIT 1", (case_id,)
+    ).fetchone()
+    report = _REPORT.validate_json(row["report"])
+    return report, Edit(report.sections, _OVERRIDES.validate_json(row["overrides"]), row["editor_state"])
+
+
+def history(db: Connection, case_id: str) -> tuple[Report, ...]:
+    case_row(db, case_id)
+    rows = db.execute("SELECT report FROM reports WHERE case_id = ? ORDER BY version", (case_id,))
+    return tuple(_REPORT.validate_json(row["report"]) for row in rows)
+
+
+def put(db: Connection, report: Report, edit: Edit) -> None:
+    """Store the case's latest version."""
+    db.execute(
+        "INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
+        "signed = excluded.signed, report = excluded.report, "
+        "overrides = excluded.overrides, editor_state = excluded.editor_state",
+        (
+            report.id,
+            report.case_id,
+            report.version,
+            report.signature is not None,
+            _REPORT.dump_json(report).decode(),
+            _OVERRIDES.dump_json(dict(edit.overrides)).decode(),
+            edit.editor_state,
+        ),
+    )
+    _list(db, report)
+
+
+def edited(case: Row, report: Report, edit: Edit) -> Report:
+    """The report with the editor's text and findings."""
+    return replace(report, sections=edit.sections, findings=present(case, edit.overrides))
+
+
+def present(case: Row, overrides: Mapping[str, Override]) -> tuple[str, ...]:
+    names = dict.fromkeys([*json.loads(case["model_findings"]), *overrides])
+    return tuple(name for name in names if name not in overrides or overrides[name].present)
+
+
+def save(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | None) -> None:
+    case = case_row(db, case_id)
+    report, _ = latest(db, case_id)
+    if _overtaken(case, basis) or (report.signature and _repeats(case, basis, report, edit)):
+        return
+    if report.signature:
+        raise Conflict(_SIGNED)
+    _take_turn(db, case, basis)
+    put(db, edited(case, report, edit), edit)
+    audit.note_once(db, case_id, "edited", user)
+
+
+def sign(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | None, signer: str) -> None:
+    signer = " ".join((user or signer).split())
+    if not signer:
+        raise MedAssistError("Give the name of the person who signs.")
+    check_text("The signer's name", signer, MAX_NAME)
+    case = case_row(db, case_id)
+    report, _ = latest(db, case_id)
+    if report.signature:
+        if _repeats(case, basis, report, edit):
+            return
+        raise Conflict(_SIGNED)
+    if _overtaken(case, basis) and report.sections != edit.sections:
+        raise Conflict("The text changed after you clicked Sign, so it was not signed. Sign it again.")
+    _take_turn(db, case, basis)
+    put(db, replace(edited(case, report, edit), signature=Signature(signer, datetime.now(UTC))), edit)
+    audit.note(db, case_id, "signed", signer, f"version {report.version}")
+
+
+def amend(db: Connection, case_id: str, basis: Basis, user: str | None) -> None:
+    _take_turn(db, case_row(db, case_id), basis)
+    signed, edit = latest(db, case_id)
+    if signed.signature is None:
+        raise Conflict("This report is a draft, which can be edited as it is.")
+    amendment = replace(
+        signed,
+        id=str(uuid4()),
+        created=datetime.now(UTC),
+        version=signed.version + 1,
+        amends=signed.id,
+        signature=None,
+    )
+    put(db, amendment, edit)
+    audit.note(db, case_id, "amendment started", user, f"version {amendment.version}")
+
+
+def discard_amendment(db: Connection, case_id: str, basis: Basis, user: str | None) -> None:
+    _take_turn(db, case_row(db, case_id), basis)
+    report, _ = latest(db, case_id)
+    if report.signature or not report.amends:
+        raise Conflict("This report has no unsigned amendment.")
+    db.execute("DELETE FROM reports WHERE id = ?", (report.id,))
+    _list(db, latest(db, case_id)[0])
+    audit.note(db, case_id, "amendment discarded", user, f"version {report.version}")
+
+
+def _list(db: Connection, report: Report) -> None:
+    db.execute(
+        "UPDATE cases SET status = ?, findings = ?, report_words = ? WHERE id = ?",
+        (
+            report.status,
+            json.dumps(report.findings),
+            fold(" ".join(astuple(report.sections))),
+            report.case_id,
+        ),
+    )
+
+
+def _wrote_last(case: Row, basis: Basis) -> bool:
+    return bool(basis.tab) and basis.tab == case["last_tab"]
+
+
+def _overtaken(case: Row, basis: Basis) -> bool:
+    """Whether a write that this tab sent later has arrived first."""
+    return _wrote_last(case, basis) and basis.sequence < case["last_sequence"]
+
+
+def _repeats(case: Row, basis: Basis, report: Report, edit: Edit) -> bool:
+    return _wrote_last(case, basis) and report.sections == edit.sections
+
+
+def _take_turn(db: Connection, case: Row, basis: Basis) -> None:
+    ours = _wrote_last(case, basis)
+    if basis.revision != case["revision"] and not ours:
+        raise Conflict("This report was changed in another tab or by someone else, so this was not saved.")
+    db.execute(
+        "UPDATE cases SET revision = revision + 1, last_tab = ?, last_sequence = ? WHERE id = ?",
+        (basis.tab, max(basis.sequence, case["last_sequence"] if ours else 0), case["id"]),
+    )

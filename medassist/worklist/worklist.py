@@ -1,0 +1,173 @@
+"""The stored cases with their reports: editing, signing, exporting, keeping and deleting."""
+
+from contextlib import suppress
+from dataclasses import replace
+from sqlite3 import Connection
+from uuid import uuid4
+
+from medassist.errors import MedAssistError
+from medassist.findings.reader import asserted
+from medassist.reports import exports
+from medassist.reports.report import Report
+from medassist.worklist import audit, macros, search, studies, versions
+from medassist.worklist.cases import Cases
+from medassist.worklist.errors import StorageError, log_fault, storage_errors
+from medassist.worklist.priority import PROCESSOR
+from medassist.worklist.records import Basis, Edit, Export, Record
+
+_FORMATS_WITH_IMAGES = ("pdf", "docx", "dicom-pdf")
+
+
+class Worklist(Cases):
+    """A write has reached the disk when its method returns. `user` is the name in the audit trail."""
+
+    def record(self, case_id: str) -> Record:
+        with self._database.read() as db:
+            return _record(db, case_id)
+
+    def open(self, case_id: str, user: str | None = None) -> Record:
+        with PROCESSOR.reading():
+            record = self.record(case_id)
+            # A full disk must not keep anyone from reading.
+            with suppress(StorageError), self._database.write() as db:
+                audit.note_once(db, case_id, "opened", user)
+            return record
+
+    def save(self, case_id: str, edit: Edit, basis: Basis, user: str | None = None) -> Record:
+        with self._database.write() as db:
+            versions.save(db, case_id, edit, basis, user)
+            return _record(db, case_id)
+
+    def sign(
+        self, case_id: str, edit: Edit, basis: Basis, user: str | None = None, signer: str = ""
+    ) -> Record:
+        """Signs `edit`, whatever was saved before. `signer` counts only when nobody is logged in."""
+        with self._database.write() as db:
+            versions.sign(db, case_id, edit, basis, user, signer)
+            record = _record(db, case_id)
+        if record.report.amends and self.in_library(case_id):
+            try:
+                self.add_to_library(case_id, user)
+            except Exception as error:  # The report is signed, and the caller must hear that.
+                log_fault("The library did not take an amendment", error)
+        return record
+
+    def amend(self, case_id: str, basis: Basis, user: str | None = None) -> Record:
+        with self._database.write() as db:
+            versions.amend(db, case_id, basis, user)
+            studies.describe_views(db, case_id)
+            return _record(db, case_id)
+
+    def discard_amendment(self, case_id: str, basis: Basis, user: str | None = None) -> Record:
+        with self._database.write() as db:
+            versions.discard_amendment(db, case_id, basis, user)
+            return _record(db, case_id)
+
+    def versions(self, case_id: str) -> tuple[Report, ...]:
+        with self._database.read() as db:
+            return versions.history(db, case_id)
+
+    def export(
+        self,
+        case_id: str,
+        format: str,
+        user: str | None = None,
+        deidentify: bool = False,
+        version: int | None = None,
+        edit: Edit | None = None,
+    ) -> Export:
+        """The given version, else `edit`, else the latest. It is made in memory and never stored."""
+        with PROCESSOR.reading():
+            report = self._to_export(case_id, version, edit)
+            # Views that arrived after the signature are no part of the report.
+            images = self.case(case_id).views[: len(report.headers)] if format in _FORMATS_WITH_IMAGES else ()
+            content = exports.export(report, format, images, deidentify, exports.load_letterhead(self.home))
+        detail = f"{format}, version {report.version}, {report.status}{', de-identified' * deidentify}"
+        # On a full disk, an export is the way to keep the text.
+        with suppress(StorageError):
+            self.note(case_id, "exported", user, detail)
+        name = exports.file_name(report, format, deidentify)
+        return Export(name, exports.FORMATS[format].media_type, content)
+
+    def _to_export(self, case_id: str, version: int | None, edit: Edit | None) -> Report:
+        with self._database.read() as db:
+            case, history = search.case_row(db, case_id), versions.history(db, case_id)
+        if version is not None:
+            if not 1 <= version <= len(history):
+                raise MedAssistError(f"This report has no version {version}.")
+            if history[version - 1].signature:
+                return history[version - 1]
+        report = history[-1]
+        if edit is None or (report.signature and edit.sections == report.sections):
+            return report
+        if report.signature:
+            # A tab that missed the signature holds other text, which nobody has signed.
+            report = replace(report, id=str(uuid4()), signature=None)
+        return versions.edited(case, report, edit)
+
+    def in_library(self, case_id: str) -> bool:
+        return self._analyst is not None and self._analyst.assistant.in_library(case_id)
+
+    def add_to_library(self, case_id: str, user: str | None = None) -> None:
+        """With its last signed text. Adding it again brings the entry up to date."""
+        assistant = self._model().assistant
+        if assistant.home.resolve() != self.home.resolve():
+            raise MedAssistError("A case cannot be added to a library that other visitors share.")
+        with self._model().alone_with(case_id):
+            signed = [report for report in self.versions(case_id) if report.signature]
+            if not signed:
+                raise MedAssistError("Sign the report before you add the case to your library.")
+            text = signed[-1].sections
+            # The clinician may have typed a finding in, or out, without touching the list.
+            findings = tuple(sorted(asserted(text.findings) | asserted(text.impression)))
+            with storage_errors():
+                assistant.add_to_library(
+                    case_id, self.case(case_id), text.findings, text.impression, findings
+                )
+        self.note(case_id, "added to the library", user, f"version {signed[-1].version}")
+
+    def remove_from_library(self, case_id: str, user: str | None = None) -> None:
+        if self.in_library(case_id):
+            with storage_errors():
+                self._model().assistant.remove_from_library(case_id)
+            self.note(case_id, "removed from the library", user)
+
+    def delete(self, case_id: str, user: str | None = None) -> None:
+        """Leaves only the audit trail. The case goes last, so that after a kill it can be deleted again."""
+        with self._model().alone_with(case_id), storage_errors():
+            self.record(case_id)
+            self.remove_from_library(case_id, user)
+            with self._database.write() as db:
+                self._pixels.unsettle(case_id)
+                db.execute("DELETE FROM cases WHERE id = ?", (case_id,))
+                audit.note(db, case_id, "deleted", user)
+            self._pixels.remove(case_id)
+            self._pixels.settle(case_id)
+        self._database.empty_journal()
+
+    def macros(self, user: str | None = None) -> dict[str, str]:
+        with self._database.read() as db:
+            return macros.of_user(db, user)
+
+    def save_macro(self, user: str | None, name: str, text: str) -> None:
+        with self._database.write() as db:
+            macros.save(db, user, name, text)
+
+    def delete_macro(self, user: str | None, name: str) -> None:
+        with self._database.write() as db:
+            macros.delete(db, user, name)
+
+
+def _record(db: Connection, case_id: str) -> Record:
+    case = search.case_row(db, case_id)
+    report, edit = versions.latest(db, case_id)
+    return Record(
+        summary=search.summary(case),
+        report=report,
+        revision=case["revision"],
+        edited=case["revision"] > 0,
+        overrides=edit.overrides,
+        editor_state=edit.editor_state,
+        forced=bool(case["forced"]),
+        corrections=tuple(view.correction for view in studies.views(db, case_id)),
+    )

@@ -1,0 +1,94 @@
+import pytest
+
+from medassist.errors import MedAssistError
+from medassist.worklist import Basis, NoSuchCase, Worklist
+from tests.worklist.samples import files_holding, typed, write_dicom
+
+SECRET = "A zebra-striped pneumothorax."
+
+
+def test_only_a_signed_case_joins_the_library_and_never_as_its_own_neighbour(worklist, add):
+    case, other = add(), add()
+    worklist.analysis(other)
+    with pytest.raises(MedAssistError, match="Sign the report"):
+        worklist.add_to_library(case)
+    worklist.sign(case, typed(SECRET, "No pleural effusion."), Basis(0), "test-user")
+    worklist.add_to_library(case)
+    (neighbour,) = worklist.analysis(other).neighbours
+    assert (neighbour.id, neighbour.findings_text, neighbour.findings) == (case, SECRET, ("pneumothorax",))
+    assert worklist.analysis(case).neighbours == worklist.similar(case) == ()
+
+
+def test_the_library_follows_an_amendment_once_it_is_signed(worklist, add, model):
+    case = add()
+    worklist.sign(case, typed("First."), Basis(0), "test-user")
+    worklist.add_to_library(case)
+    worklist.amend(case, Basis(1))
+    worklist.save(case, typed("Second."), Basis(2))
+    worklist.add_to_library(case)
+    assert model.library[case].findings_text == "First."
+    worklist.sign(case, typed("Second."), Basis(3), "test-user")
+    assert model.library[case].findings_text == "Second."
+
+
+def test_a_visitors_case_cannot_join_the_shared_library(model, tmp_path):
+    with Worklist(tmp_path / "visitor", model) as worklist:
+        (case,) = worklist.import_files([write_dicom(tmp_path / "a.dcm")]).case_ids
+        worklist.sign(case, typed("A."), Basis(0), signer="Test Visitor")
+        with pytest.raises(MedAssistError, match="other visitors"):
+            worklist.add_to_library(case)
+    assert not model.library
+
+
+def test_deleting_leaves_nothing_but_the_audit_trail(worklist, add, home, model):
+    case, other = add(PatientName="Testerased^Gamma", PatientID="ERASED77"), add()
+    worklist.save(case, typed(SECRET), Basis(0))
+    worklist.sign(case, typed(SECRET), Basis(1), "test-user")
+    worklist.add_to_library(case)
+    worklist.export(case, "pdf")
+    assert worklist.analysis(other).neighbours and files_holding(home, "zebra")
+    worklist.delete(case, "test-user")
+    for trace in ("zebra", "Testerased", "testerased", "ERASED77"):
+        assert not files_holding(home, trace)
+    assert [path.name for path in (home / "worklist/pixels").iterdir()] == [other]
+    assert (model.library, worklist.analysis(other).neighbours) == ({}, ())
+    assert worklist.audit(case)[-1].action == "deleted"
+    for use in (worklist.open, worklist.analysis, worklist.case, worklist.versions, worklist.delete):
+        with pytest.raises(NoSuchCase):
+            use(case)
+    with pytest.raises(NoSuchCase):
+        worklist.save(case, typed("A late autosave."), Basis(2))
+
+
+def test_an_id_is_never_taken_for_a_path(worklist, add, home):
+    case = add()
+    for wrong in ("..", "", f"../pixels/{case}"):
+        with pytest.raises(NoSuchCase):
+            worklist.delete(wrong)
+    assert worklist.levels(case, 0).any()
+
+
+def test_a_real_chest_is_read_signed_kept_found_and_deleted(chest_dicom, tmp_path):
+    import PIL.Image
+    from medassist.assistant import Assistant
+
+    from medassist.imaging import read_image
+
+    copy = PIL.Image.fromarray((read_image(chest_dicom).pixels[::4, ::4] * 255).astype("uint8"))
+    copy.save(tmp_path / "copy.png")
+    home = tmp_path / "real"
+    with Worklist(home, Assistant(home)) as worklist:
+        (case,), (other,) = (
+            worklist.import_files([p]).case_ids for p in (chest_dicom, tmp_path / "copy.png")
+        )
+        draft = worklist.analysis(case).draft
+        assert worklist.record(case).report.sections.findings == draft.findings != ""
+        assert worklist.analysis(case).draft == draft
+        worklist.sign(case, typed(SECRET), Basis(0), "test-user")
+        worklist.add_to_library(case)
+        nearest = worklist.analysis(other).neighbours[0]
+        assert (nearest.id, nearest.findings_text, nearest.own) == (case, SECRET, True)
+        assert case not in [neighbour.id for neighbour in worklist.analysis(case).neighbours]
+        worklist.delete(case)
+        assert case not in [neighbour.id for neighbour in worklist.analysis(other).neighbours]
+        assert not files_holding(home, "zebra") and not list(home.rglob(f"*{case}*"))
