@@ -1,0 +1,102 @@
+import os
+import signal
+import sys
+import time
+import webbrowser
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from medassist.cli.options import add_folder_options, add_model_options
+from medassist.errors import MedAssistError
+from medassist.locations import data_folder, home_folder
+from medassist.serving.desktop import has_screen, require_desktop, show_window
+from medassist.serving.settings import DEFAULT_PORT, Settings
+
+if TYPE_CHECKING:
+    from medassist.assistant import Assistant
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_folder_options(parser)
+    add_model_options(parser)
+    parser.add_argument("--desktop", action="store_true", help="open a window of its own")
+    parser.add_argument("--demo", action="store_true", help="for the public: no logins, and nothing is kept")
+    parser.add_argument("--no-browser", action="store_true", help="do not open the page")
+    parser.add_argument("--host", help="the address to listen on (default: 127.0.0.1; others need logins)")
+    parser.add_argument(
+        "--port",
+        type=int,
+        default=os.environ.get("GRADIO_SERVER_PORT") or None,
+        help=f"default: the first free one from {DEFAULT_PORT}",
+    )
+    parser.add_argument("--prefix", default="", metavar="PATH", help="the path behind a proxy: /medassist")
+    parser.add_argument(
+        "--name", action="append", default=[], metavar="HOST", help="a host name by which browsers reach it"
+    )
+    parser.add_argument("--certificate", type=Path, metavar="PEM", help="serve HTTPS with this certificate")
+    parser.add_argument("--key", type=Path, metavar="PEM", help="the certificate's private key")
+
+
+def settings_of(arguments: Namespace) -> Settings:
+    space = bool(os.environ.get("SPACE_ID"))
+    return Settings(
+        home=home_folder(arguments.home),
+        host=arguments.host or os.environ.get("GRADIO_SERVER_NAME") or ("0.0.0.0" if space else "127.0.0.1"),
+        port=arguments.port,
+        prefix=arguments.prefix,
+        names=tuple(arguments.name),
+        certificate=arguments.certificate,
+        key=arguments.key,
+        demo=arguments.demo,
+        space=space,
+        openi_url=os.environ.get("MEDASSIST_OPENI_URL"),
+    )
+
+
+def run(arguments: Namespace) -> int:
+    from medassist.serving.server import listen
+    from medassist.serving.users import needs_logins
+
+    # All that can be refused is refused before the model is loaded.
+    settings = settings_of(arguments)
+    needs_logins(settings)
+    if arguments.desktop:
+        if settings.shared or settings.certificate:
+            raise MedAssistError("--desktop is for this machine alone, and takes no options of a server.")
+        require_desktop()
+    os.environ.update(GRADIO_ANALYTICS_ENABLED="False", HF_HUB_DISABLE_TELEMETRY="1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    listener = listen(settings)
+    assistant = _assistant(arguments, settings)
+
+    from medassist.serving.site import running
+
+    with running(assistant, settings, listener) as site, suppress(KeyboardInterrupt):
+        mode = ", as a demo" if settings.demo else ", with logins" if site.logins else ""
+        print(
+            f"MedAssist is running at {site.url} (on {assistant.device}{mode}). Ctrl+C stops it.", flush=True
+        )
+        if settings.space:
+            site.room.references.start()
+        if arguments.desktop:
+            show_window(site.url)
+            return 0
+        if not (arguments.no_browser or settings.shared) and sys.stdout.isatty() and has_screen():
+            webbrowser.open(site.url)
+        while True:
+            time.sleep(3600)
+    return 0
+
+
+def _assistant(arguments: Namespace, settings: Settings) -> "Assistant":
+    from medassist.serving.zero_gpu import load_for_zero_gpu, on_zero_gpu
+
+    def load(device: str | None) -> "Assistant":
+        from medassist.assistant import Assistant
+
+        home = settings.demo_home if settings.demo else settings.home
+        return Assistant(home, data_folder(arguments.data, settings.home), device, arguments.checkpoint)
+
+    return load_for_zero_gpu(load) if on_zero_gpu() else load(arguments.device)

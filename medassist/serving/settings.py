@@ -1,0 +1,64 @@
+"""How the server is run."""
+
+import ipaddress
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from medassist.errors import MedAssistError
+from medassist.locations import home_folder
+
+DEFAULT_PORT = 7860
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path = field(default_factory=home_folder)
+    host: str = "127.0.0.1"
+    port: int | None = None
+    """None takes the first free port from the default on, and 0 any free port."""
+    prefix: str = ""
+    names: tuple[str, ...] = ()
+    """The host names by which browsers reach the server, besides the machine's own."""
+    certificate: Path | None = None
+    key: Path | None = None
+    demo: bool = False
+    space: bool = False
+    """Hugging Face's proxy is in front, and shows the page in a frame."""
+    openi_url: str | None = None
+
+    def __post_init__(self) -> None:
+        parts = [part for part in self.prefix.split("/") if part]
+        if not all(re.fullmatch(r"[\w~-][\w.~-]*", part, re.ASCII) for part in parts):
+            raise MedAssistError(f"The prefix {self.prefix!r} must be a plain path, such as /medassist.")
+        object.__setattr__(self, "prefix", "".join(f"/{part}" for part in parts))
+        object.__setattr__(self, "demo", self.demo or self.space)
+        for name in self.names:
+            if not re.fullmatch(r"[\w.-]+", name, re.ASCII):
+                raise MedAssistError(f"{name!r} must be a bare host name, such as reading.example.org.")
+        if self.port is not None and not 0 <= self.port <= 65535:
+            raise MedAssistError(f"A port is a number from 0 to 65535, not {self.port}.")
+        if self.key and not self.certificate:
+            raise MedAssistError("--key needs --certificate.")
+
+    @property
+    def demo_home(self) -> Path:
+        """A home of its own, so that visitors are never shown the owner's library."""
+        return self.home / "demo"
+
+    @property
+    def shared(self) -> bool:
+        """Whether other machines may reach it, directly or through a proxy."""
+        return not is_loopback(self.host) or bool(self.prefix or self.names)
+
+
+def is_loopback(host: str) -> bool:
+    return host.lower() == "localhost" or (is_address(host) and ipaddress.ip_address(host).is_loopback)
+
+
+def is_address(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True

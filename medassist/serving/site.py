@@ -1,0 +1,109 @@
+"""Joins the page, the worklists and the guard, and serves them."""
+
+import logging
+import socket
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import gradio as gr
+from fastapi import FastAPI, Request
+from starlette.types import ASGIApp
+
+from medassist.imaging.limits import DEMO_LIMITS, LIMITS
+from medassist.pacs import open_pacs
+from medassist.serving.guard import Guard
+from medassist.serving.logins import Logins
+from medassist.serving.server import address, answering, listen
+from medassist.serving.settings import Settings
+from medassist.serving.users import needs_logins
+from medassist.serving.visits import VisitorCookie, Visits
+from medassist.ui import LAUNCH_OPTIONS, Desk, Room, api_router, build_page
+from medassist.worklist import Worklist
+
+if TYPE_CHECKING:
+    from medassist.assistant import Assistant
+
+# Stated here, since Gradio would otherwise take each from the environment or turn it on.
+_GRADIO_SHUT = {
+    "run_history": False,
+    "enable_monitoring": False,
+    "mcp_server": False,
+    "ssr_mode": False,
+    "pwa": False,
+    "show_error": False,
+}
+
+
+@dataclass(frozen=True)
+class Site:
+    url: str
+    logins: bool
+    room: Room
+    worklist: Worklist | None
+    """None in the demo, where each visitor has their own."""
+
+
+@contextmanager
+def running(
+    assistant: "Assistant", settings: Settings, listener: socket.socket | None = None
+) -> Iterator[Site]:
+    logins = needs_logins(settings)
+    _keep_tags_out_of_logs()
+    with ExitStack() as stack:
+        listener = stack.enter_context(listener or listen(settings))
+        worklist = None
+        if settings.demo:
+            desk_of = _visitors_desks(stack, assistant, settings)
+        else:
+            worklist = stack.enter_context(Worklist(settings.home, assistant))
+            worklist.start()
+            desk_of = _shared_desk(stack, worklist)
+        room = Room(
+            assistant,
+            desk_of,
+            demo=settings.demo,
+            limits=DEMO_LIMITS if settings.demo else LIMITS,
+            logout_url="logout" if logins else None,
+            openi_url=settings.openi_url,
+        )
+        stack.enter_context(answering(_app(room, settings, logins), settings, listener))
+        yield Site(address(settings, listener), logins, room, worklist)
+
+
+def _visitors_desks(
+    stack: ExitStack, assistant: "Assistant", settings: Settings
+) -> Callable[[Request], Desk]:
+    visits = stack.enter_context(closing(Visits(settings.demo_home / "visits", assistant)))
+    return lambda request: Desk(visits.worklist(request))
+
+
+def _shared_desk(stack: ExitStack, worklist: Worklist) -> Callable[[Request], Desk]:
+    pacs = open_pacs(worklist, worklist.home)
+    if pacs:
+        stack.enter_context(closing(pacs)).start()
+    return lambda request: Desk(worklist, request.scope.get("user"), pacs)
+
+
+def _app(room: Room, settings: Settings, logins: bool) -> ASGIApp:
+    routes = FastAPI(openapi_url=None)
+    routes.include_router(api_router(room))
+    page = build_page()
+    # Told that it is on a Space, Gradio's script asks huggingface.co about it.
+    page.space_id = None
+    gr.mount_gradio_app(routes, page, "/", root_path=settings.prefix, **LAUNCH_OPTIONS | _GRADIO_SHUT)
+    app: ASGIApp = routes
+    if settings.demo:
+        app = VisitorCookie(app, settings.prefix, framed=settings.space)
+    if logins:
+        app = Logins(app, settings)
+    return Guard(app, settings, private=not (logins or settings.demo))
+
+
+def _keep_tags_out_of_logs() -> None:
+    """These libraries quote the value of a tag that they find faulty."""
+    for library in ("pydicom", "pynetdicom", "dicomweb_client"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
+        warnings.filterwarnings("ignore", module=library)
