@@ -3,11 +3,15 @@
 Decoders allocate whatever a stream claims, and some paint a missing end grey, so both are checked first.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from struct import unpack_from
 from typing import Literal
 
+import numpy as np
+
 from medassist.imaging.errors import TRUNCATED, ImageError
+from medassist.imaging.levels import Samples
 
 _END = b"\xff\xd9"
 _JPEG_2000_START = b"\xff\x4f\xff\x51"
@@ -40,6 +44,20 @@ def describe(data: bytes) -> Codestream:
     raise ImageError("the file is damaged: its compressed pixels are not JPEG, JPEG-LS or JPEG 2000.")
 
 
+def whole_jpeg(data: bytes, bits: int, decode: Callable[[bytes], Samples]) -> Samples:
+    """`decode(data)`, unless the stream was cut and then closed properly.
+
+    libjpeg paints what is missing mid-grey. If the image ends so, further bytes tell the two apart: only a
+    decoder that ran short will use them.
+    """
+    samples = decode(data)
+    if np.all(samples[-1, -1] == 1 << bits - 1):
+        end = data.rindex(_END)
+        if not np.array_equal(samples, decode(data[:end] + b"\x5a" * 256 + data[end:])):
+            raise ImageError(TRUNCATED)
+    return samples
+
+
 def _describe_jpeg(data: bytes) -> Codestream:
     segments, position = {}, 2
     while _START_OF_SCAN not in segments:
@@ -62,7 +80,7 @@ def _describe_jpeg(data: bytes) -> Codestream:
     colour: Literal["RGB", "YBR", ""] = ""
     if segments[marker][6::3] == b"RGB":
         colour = "RGB"
-    elif segments.get(_ADOBE, b"").startswith(b"Adobe"):
+    elif segments.get(_ADOBE, b"").startswith(b"Adobe") and len(segments[_ADOBE]) >= 12:
         colour = "YBR" if segments[_ADOBE][11] else "RGB"
     elif codec == "jpeg" and (_JFIF in segments or len(set(segments[marker][7::3])) > 1):
         colour = "YBR"

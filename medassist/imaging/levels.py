@@ -10,7 +10,7 @@ from medassist.imaging.case import Pixels
 
 Samples = NDArray[Any]
 
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_LUMA = np.array([0.299, 0.587, 0.114])
 _STRIP_PIXELS = 1 << 16
 
 
@@ -29,7 +29,7 @@ def luminance(rgb: Samples) -> Samples:
     """Grey levels in the samples' own range. Equal channels give exactly their value."""
     if rgb.dtype == np.uint8:
         return np.asarray(PIL.Image.fromarray(np.ascontiguousarray(rgb)).convert("L"))
-    grey = rgb.astype(np.float32) @ _LUMA
+    grey = rgb @ _LUMA.astype(np.result_type(rgb.dtype, np.float32))
     return grey if rgb.dtype.kind == "f" else np.rint(grey).astype(rgb.dtype)
 
 

@@ -1,5 +1,6 @@
 """PNG, JPEG, TIFF, BMP, WebP and GIF."""
 
+from io import BytesIO
 from typing import BinaryIO
 
 import imagecodecs
@@ -8,7 +9,7 @@ import PIL.Image
 from PIL.ExifTags import Base as Tag
 
 from medassist.imaging.case import Header, Pixels
-from medassist.imaging.codestreams import describe
+from medassist.imaging.codestreams import describe, whole_jpeg
 from medassist.imaging.errors import TRUNCATED, ImageError
 from medassist.imaging.levels import Samples, fraction_of, luminance, stretched
 from medassist.imaging.limits import Limits
@@ -41,6 +42,8 @@ class PictureFile:
         notes = ["The file holds several images; only the first is read."] if several else []
         if picture.format == "PNG":
             pixels = self._png()
+        elif picture.format in ("JPEG", "MPO"):
+            pixels = self._jpeg()
         elif picture.format == "TIFF" and np.max(picture.getexif().get(Tag.BitsPerSample, 1)) > 8:
             pixels = self._deep_tiff()
         else:
@@ -60,6 +63,13 @@ class PictureFile:
         has_exif = any(mark in content for mark in (b"eXIf", b"profile type exif", b"tiff:Orientation"))
         return _upright(pixels, self._picture.getexif() if has_exif else PIL.Image.Exif())
 
+    def _jpeg(self) -> Pixels:
+        def decode(content: bytes) -> Samples:
+            return np.asarray(PIL.Image.open(BytesIO(content), formats=["JPEG"]).convert("L"))
+
+        content = self._content()
+        return _upright(_grey(whole_jpeg(content, describe(content).bits, decode)), self._picture.getexif())
+
     def _deep_tiff(self) -> Pixels:
         tags = self._picture.getexif()
         samples = imagecodecs.tiff_decode(self._content())
@@ -74,8 +84,6 @@ class PictureFile:
 
     def _eight_bit(self) -> Pixels:
         picture: PIL.Image.Image = self._picture
-        if picture.format in ("JPEG", "MPO"):
-            describe(self._content())
         picture.load()
         # Asked after loading, which itself turns a TIFF and then drops its tag.
         exif = picture.getexif()

@@ -53,6 +53,7 @@ def little_memory():
         (encoded(dicom(Rows=49)), "truncated"),
         (encoded(dicom(Columns=32)), "far more pixel data"),
         (encoded(dicom(BitsAllocated=8)), "far more pixel data"),
+        (encoded(dicom(scene(), uid.RLELossless)).replace(b"US\2\0\x40", b"US\2\0\x20"), "damaged"),
         (encoded(dicom(PhotometricInterpretation="CMYK")), "CMYK"),
         (encoded(dicom(scene(), uid.JPEG2000Lossless, Rows=64, Columns=48)), "not the size"),
     ],
@@ -86,14 +87,23 @@ def test_a_truncated_file_is_never_half_read(read, kind):
 
 
 @pytest.mark.parametrize("syntax", [*ENCODERS, uid.RLELossless])
-@pytest.mark.parametrize("filler", [b"", b"\0"])
+@pytest.mark.parametrize("filler", [b"", bytes(200), b"\xff\xd9"], ids=["nothing", "zeros", "end marker"])
 @pytest.mark.parametrize("smallest_side", [None, 16])
 def test_a_truncated_stream_in_a_whole_file(read, syntax, filler, smallest_side):
     dataset = dicom(scene() if syntax == uid.JPEGExtended12Bit else GREY, syntax)
     frame = get_frame(dataset.PixelData, 0, number_of_frames=1)
-    dataset.PixelData = encapsulate([frame[: len(frame) * 3 // 4] + filler * (len(frame) // 4)])
+    dataset.PixelData = encapsulate([frame[: len(frame) * 3 // 4] + filler])
     with pytest.raises(ImageError, match="truncated"):
         read(dataset, smallest_side=smallest_side)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_a_cut_jpeg_that_was_closed_is_told_from_one_that_ends_in_grey(read, mode):
+    values = GREY.copy()
+    values[32:] = 128
+    assert (read(picture(PIL.Image.fromarray(values).convert(mode), "JPEG")).pixels[-1] * 255 == 128).all()
+    with pytest.raises(ImageError, match="truncated"):
+        read(picture(PIL.Image.fromarray(GREY).convert(mode), "JPEG", quality=95)[:-150] + b"\xff\xd9")
 
 
 def test_a_png_with_a_damaged_byte(read):

@@ -58,6 +58,13 @@ def test_rgb(read, syntax):
     assert_allclose(read(dicom(RGB, syntax)).pixels, LUMA, atol=1 / 255)
 
 
+@pytest.mark.parametrize("dtype", [np.uint16, np.uint32])
+def test_deep_rgb(read, dtype):
+    levels = scene(255)
+    values = np.stack([levels.astype(dtype) * (np.iinfo(dtype).max // 255)] * 3, -1)
+    assert_allclose(read(dicom(values)).pixels, levels / 255, atol=1e-6)
+
+
 def jpeg(values, **options):
     return encapsulate([imagecodecs.jpeg8_encode(values, level=98, **options)])
 

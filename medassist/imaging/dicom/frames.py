@@ -5,6 +5,7 @@ only decoder of 12-bit JPEG that is not under the GPL.
 """
 
 import os
+from functools import partial
 from io import BytesIO
 from itertools import pairwise
 from struct import unpack_from
@@ -18,7 +19,7 @@ from pydicom.fileutil import read_undefined_length_value
 from pydicom.pixels import get_decoder
 from pydicom.tag import SequenceDelimiterTag
 
-from medassist.imaging.codestreams import Codestream, describe
+from medassist.imaging.codestreams import Codestream, describe, whole_jpeg
 from medassist.imaging.dicom.parsing import UNDEFINED_LENGTH, Parsed
 from medassist.imaging.dicom.tags import number, text
 from medassist.imaging.errors import TRUNCATED, ImageError
@@ -27,6 +28,7 @@ from medassist.imaging.levels import Samples, reduction
 _JPEG_FAMILY = {*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes, *uid.JPEG2000TransferSyntaxes}
 _PHOTOMETRICS = {1: ("MONOCHROME1", "MONOCHROME2", "PALETTE COLOR"), 3: ("RGB", "YBR")}
 _MOST_HALVINGS = 3
+_MOST_RLE_PADDING = 128
 
 
 def first_frame(parsed: Parsed, smallest_side: int | None, notes: list[str]) -> tuple[Samples, str]:
@@ -118,11 +120,9 @@ def _run_length(parsed: Parsed, channels: int) -> Samples:
     planes = np.empty((count, segments), np.uint8)
     # Each segment is one byte of each pixel in PackBits, most significant first, and may end in padding.
     for index, (start, end) in enumerate(pairwise([*starts[:segments], len(data)])):
-        plane = imagecodecs.packbits_decode(data[start : min(end, start + 2 * count + 2)])
+        plane = imagecodecs.packbits_decode(data[start:end], out=count + _MOST_RLE_PADDING)
         if len(plane) < count:
             raise ImageError(TRUNCATED)
-        if len(plane) > count + 128:
-            raise ImageError("the file is damaged: it holds far more pixel data than its header declares.")
         planes[:, index] = np.frombuffer(plane, np.uint8, count)
     samples = planes.view(dtype).reshape(parsed.rows, parsed.columns, channels)
     return samples[..., 0] if channels == 1 else samples
@@ -141,7 +141,9 @@ def _decoded(data: bytes, stream: Codestream, smallest_side: int | None) -> Samp
         return imagecodecs.jpeg2k_decode(data, numthreads=min(os.cpu_count() or 1, 4))
     # The same space on both sides keeps libjpeg from guessing at a colour conversion.
     space = "RGB" if stream.components == 3 else None
-    return imagecodecs.jpeg8_decode(data, colorspace=space, outcolorspace=space)
+    return whole_jpeg(
+        data, stream.bits, partial(imagecodecs.jpeg8_decode, colorspace=space, outcolorspace=space)
+    )
 
 
 def _halved_jpeg_2000(data: bytes, stream: Codestream, halvings: int) -> Samples:
