@@ -1,5 +1,7 @@
 """A chest X-ray reporting assistant for research and teaching. Not a medical device."""
 
+import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["Assistant", "MedAssistError", "Override", "read_case", "read_image"]
+
+if sys.platform == "darwin":
+    # The wheels of FAISS and torch each bring an OpenMP runtime, and together they crash in worker threads.
+    os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 _MODULES = {
     "Assistant": "assistant",

@@ -8,6 +8,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from medassist.errors import MedAssistError
+from medassist.findings.vocabulary import FINDINGS, VOCABULARY, term_named
+from medassist.heat import spread
 from medassist.imaging.orientation import Correction
 
 Status = Literal["present", "uncertain", "absent", "not assessed"]
@@ -124,7 +127,7 @@ class ViewCheck:
     chest_radiograph: bool
     projection: Projection
     correction: Correction = field(default_factory=Correction)
-    """True in a test when the view looks like a negative, sideways or upside down."""
+    """What puts the view right, when it looks like a negative, sideways or upside down."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,8 +147,17 @@ class Analysis:
     @property
     def urgency(self) -> float:
         """From 0 to 1, for sorting a worklist."""
-        raise NotImplementedError
+        weighed = (
+            VOCABULARY[finding.name].urgency
+            * (0.5 + finding.probability / 2 if finding.present else finding.probability / 4)
+            for finding in self.findings
+            if finding.status != "not assessed"
+        )
+        return max(weighed, default=0.0)
 
     def heat_map(self, finding: str, view: int) -> NDArray[np.float32]:
         """A small grid from 0 to 1 that lies on the view when stretched over all of its pixels."""
-        raise NotImplementedError
+        if "maps" not in self.tensors or not 0 <= view < len(self.views):
+            raise MedAssistError("This view has no heat maps: it was not analysed.")
+        cells = self.tensors["maps"][view, FINDINGS.index(term_named(finding).name)]
+        return spread(cells, self.tensors["crops"][view], int(self.tensors["turns"][view]))

@@ -45,7 +45,7 @@ NAMINGS = {
         "vascular congestion": (
             r"(?:vascular |venous )?congestion|vascular (?:prominence|redistribution|engorgement)|cephalization"
         ),
-        "pulmonary edema": r"(?:pulmonary |interstitial )?o?edema",
+        "pulmonary edema": r"(?:pulmonary |interstitial )?(?<!tissue )o?edema",
         "interstitial prominence": (
             r"interstitial (?:prominence|markings|pattern|changes|(?:lung )?disease)|prominent interstitium"
         ),
@@ -93,7 +93,7 @@ NORMAL_STATEMENTS = {
 
 DENIAL_BEFORE = words(
     r"no(?! (?:\w+ ){0,2}(?:change|increase|decrease|improvement))|not(?! (?:\w+ )?changed)|without|neither|nor"
-    r"|negative|free of|clear of|absence of|(?<!partial )(?<!incomplete )(?:resolution|clearing) of|resolved|removal of"
+    r"|negative|free of|clear of|absence of|(?<!partial )(?<!incomplete )(?<!near-complete )(?<!near complete )(?:resolution|clearing) of|resolved|removal of"
 )
 DENIAL_AFTER = re.compile(
     r"(?::| (?:is|are|was|were|has|have|been|since|now|completely|xxxx))* "
@@ -115,7 +115,7 @@ HYPOTHETICAL = words(
 )
 CLAUSE_BREAK = re.compile(
     r";|\b(?:but|however|although|though|except|apart from|aside from|other than|otherwise|which)\b"
-    r"|(?:,|\band) (?=there (?:is|are)|the \w+(?: \w+)? (?:is|are)\b)|, (?=with\b)"
+    r"|(?:,|\band) (?=there (?:is|are)|the \w+(?: \w+)? (?:is|are)\b)|, (?=with\b|findings\b)|(?<=tube) (?=with\b)"
 )
 
 QUALIFIER_WORDS = {

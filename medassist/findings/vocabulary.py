@@ -64,6 +64,13 @@ VOCABULARY = {
 }
 FINDINGS = tuple(VOCABULARY)
 CORE_FINDINGS = ("cardiomegaly", "pleural effusion", "atelectasis", "opacity")
+# The tagger's name for each qualifier of each finding, such as "opacity/side/left".
+QUALIFIER_LABELS = {
+    f"{name}/{kind}/{value}": (name, kind, value)
+    for name, term in VOCABULARY.items()
+    for kind, values in term.qualifiers.items()
+    for value in values
+}
 
 
 def term_named(name: str) -> Term:

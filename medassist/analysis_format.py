@@ -1,0 +1,48 @@
+"""An analysis as bytes: a safetensors file, with all that is not an array as JSON in one of its tensors."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from medassist.analysis import Analysis, Draft, Finding, Neighbour, Override, ViewCheck
+from medassist.errors import MedAssistError
+
+FORMAT_VERSION = 1
+_FIELDS = {
+    "model_version": str,
+    "chest_radiograph": bool,
+    "warnings": tuple[str, ...],
+    "views": tuple[ViewCheck, ...],
+    "findings": tuple[Finding, ...],
+    "draft": Draft | None,
+    "neighbours": tuple[Neighbour, ...],
+    "overrides": dict[str, Override],
+}
+_ADAPTERS: dict[str, TypeAdapter[object]] = {name: TypeAdapter(kind) for name, kind in _FIELDS.items()}
+
+
+def dump_analysis(analysis: Analysis) -> bytes:
+    analysis = replace(analysis, overrides=dict(analysis.overrides))
+    fields = {
+        name: adapter.dump_python(getattr(analysis, name), mode="json") for name, adapter in _ADAPTERS.items()
+    }
+    described = np.frombuffer(json.dumps({"format": FORMAT_VERSION, **fields}).encode(), np.uint8)
+    return save(
+        {name: np.ascontiguousarray(array) for name, array in analysis.tensors.items()} | {"json": described}
+    )
+
+
+def load_analysis(content: bytes) -> Analysis:
+    try:
+        tensors = load(content)
+        described = json.loads(tensors.pop("json").tobytes())
+        if described["format"] > FORMAT_VERSION:
+            raise MedAssistError("This analysis was stored by a newer MedAssist. Upgrade to open it.")
+        fields = {name: adapter.validate_python(described[name]) for name, adapter in _ADAPTERS.items()}
+    except (SafetensorError, KeyError, ValidationError) as error:
+        raise MedAssistError("A stored analysis is damaged. Analyse the case again.") from error
+    return Analysis(**fields, tensors=tensors)  # type: ignore[arg-type]

@@ -1,0 +1,32 @@
+"""From the tagger's cells to a heat map that lies on the view."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+GRID = 64
+Grid = NDArray[np.float32]
+
+
+def spread(cells: Grid, crop: Grid, turns: int) -> Grid:
+    """`cells` are logits over `crop` of the view, after `turns` anticlockwise quarter turns put it upright."""
+    left, top, right, bottom = crop
+    heat = (
+        _blend(top, bottom, len(cells))
+        @ np.exp((cells - cells.max()) / 1.5)
+        @ _blend(left, right, len(cells)).T
+    )
+    return np.rot90(heat / max(heat.max(), 1e-6), -turns).astype(np.float32)
+
+
+def hottest_box(heat: Grid) -> tuple[float, float, float, float]:
+    """Left, top, right and bottom of the hot part, as fractions."""
+    hot = heat >= 0.6 * heat.max()
+    rows, columns = np.flatnonzero(hot.any(1)).tolist(), np.flatnonzero(hot.any(0)).tolist()
+    return columns[0] / GRID, rows[0] / GRID, (columns[-1] + 1) / GRID, (rows[-1] + 1) / GRID
+
+
+def _blend(start: float, end: float, cells: int) -> NDArray[np.float64]:
+    """Each grid line's weights on the cells: a bell curve inside the crop, and nothing outside it."""
+    inside = ((np.arange(GRID) + 0.5) / GRID - start) / (end - start)
+    weights = np.exp(-2 * (np.clip(inside, 0, 1)[:, None] * cells - np.arange(cells) - 0.5) ** 2)
+    return weights / weights.sum(1, keepdims=True) * ((inside >= 0) & (inside <= 1))[:, None]
