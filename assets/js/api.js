@@ -1,0 +1,79 @@
+// Talking to the server. Addresses are relative to this file, so the room works under any path prefix.
+
+import { el } from "./dom.js";
+
+const ROOT = new URL("../../", import.meta.url);
+const OWN_PAGE = { "X-MedAssist": "1" };
+const NO_ANSWER = "The server does not answer. Check that MedAssist is still running.";
+const EXPLANATIONS = {
+  401: "Your login has ended. Log in again in another tab, then try again here.",
+  413: "This is more than the server takes at once.",
+};
+
+/** An error whose message is meant for the user. */
+export class Problem extends Error {
+  constructor(message, status = 0) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const address = (path) => new URL(path, ROOT).href;
+
+function refusal(status, body) {
+  const detail = status !== 401 && body?.error;
+  return new Problem(detail || EXPLANATIONS[status] || `The server failed (HTTP ${status}).`, status);
+}
+
+export async function request(path, options) {
+  const response = await fetch(address(path), options).catch(() => {
+    throw new Problem(NO_ANSWER);
+  });
+  if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
+  return response;
+}
+
+const send = (path, body) =>
+  request(path, {
+    method: "POST",
+    headers: { ...OWN_PAGE, "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  });
+
+export const get = async (path) => (await request(path)).json();
+
+export const post = async (path, body = {}) => (await send(path, body)).json();
+
+/** Saves the server's answer as a file, and gives its name. */
+export async function download(path, body) {
+  const response = await send(path, body);
+  const name = /filename="(.+)"/.exec(response.headers.get("Content-Disposition"))[1];
+  const href = URL.createObjectURL(await response.blob());
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return name;
+}
+
+/** Not `fetch`, which cannot tell how much has been sent. */
+export function upload(path, form, onProgress) {
+  return new Promise((resolve, reject) => {
+    const call = new XMLHttpRequest();
+    call.open("POST", address(path));
+    call.setRequestHeader(...Object.entries(OWN_PAGE)[0]);
+    call.responseType = "json";
+    call.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    call.onload = () => (call.status === 200 ? resolve(call.response) : reject(refusal(call.status, call.response)));
+    call.onerror = () => reject(new Problem("The upload broke off: a file cannot be read, or the server does not answer."));
+    call.send(form);
+  });
+}
+
+/** Makes a function that posts, and gives null for an answer that a later call has overtaken. */
+export function latestOnly() {
+  let calls = 0;
+  return async (path, body) => {
+    const call = ++calls;
+    const answer = await post(path, body);
+    return call === calls ? answer : null;
+  };
+}

@@ -1,0 +1,112 @@
+// Opening a case, and what the model has to say before it can be read.
+
+import { get, post } from "./api.js";
+import { $, button, el, fill } from "./dom.js";
+import { saveNow, settle } from "./editor/autosave.js";
+import { editOf } from "./editor/editor.js";
+import { confirmed, notify } from "./notices.js";
+import { state, update, watch, watchValues } from "./state.js";
+import { focusViewer } from "./viewer/viewer.js";
+
+const CLOSED = { study: null, record: null, analysis: null, edit: null, view: 0, finding: null, pins: [] };
+let openings = 0;
+let failure = null;
+
+async function mayLeave() {
+  if (await saveNow()) return true;
+  notify("This report is not saved. Save or discard your changes first.", { kind: "bad" });
+  return false;
+}
+
+function closeCase() {
+  failure = null;
+  settle(null);
+  update(CLOSED);
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
+/** The images show as soon as they are there, also while the model is still at work. */
+export async function openCase(id) {
+  const opening = ++openings;
+  if (!(await mayLeave())) return;
+  const opened = await get(`cases/${id}`);
+  if (opening !== openings || !(await mayLeave())) return;
+  failure = null;
+  settle(null);
+  update({ ...CLOSED, ...opened });
+  history.replaceState(null, "", `${location.pathname}${location.search}#${id}`);
+  if (!document.activeElement.closest("#worklist")) focusViewer();
+
+  const read = await get(`cases/${id}/analysis`).catch((error) => ({ error }));
+  if (state.study !== opened.study) return;
+  const { record = opened.record, analysis = null, error = null } = read;
+  const edit = editOf(record, analysis);
+  const isRewritten = Object.keys(edit.sections).some((name) => edit.sections[name] !== record.sections[name]);
+  failure = error;
+  settle(isRewritten ? null : edit);
+  const frontal = analysis?.views.findIndex(({ projection }) => projection === "frontal") ?? 0;
+  update({ record, analysis, edit, view: state.view || Math.max(frontal, 0) });
+  if (isRewritten) notify("The model's sentences follow its new analysis. Your own text is as you typed it.");
+}
+
+export async function reopenCase() {
+  try {
+    await openCase(state.study.id);
+  } catch (error) {
+    if (error.status === 404) closeCase();
+    throw error;
+  }
+}
+
+export async function openFromAddress() {
+  const id = /^#([\w-]+)$/.exec(location.hash)?.[1];
+  if (id) await openCase(id).catch(closeCase);
+}
+
+async function analyseAgain(action, body) {
+  if (!(await mayLeave())) return;
+  await post(`cases/${state.study.id}/${action}`, body);
+  await reopenCase();
+}
+
+async function deleteCase() {
+  const text = "Its images, every version of its report and its entry in your library are removed for good.";
+  if (!(await confirmed("Delete this case", text, "Delete"))) return;
+  await post(`cases/${state.study.id}/delete`);
+  closeCase();
+  notify("The case is deleted.");
+}
+
+function showWarnings() {
+  const { study, analysis, record } = state;
+  const line = (kind, text, action) => el("div", { class: `callout ${kind}` }, el("span", {}, text), action);
+  const isDraft = record?.status === "draft";
+  const isRefused = analysis && !analysis.findings.length;
+  const warnings = new Set([...(study?.views.flatMap((view) => view.warnings) ?? []), ...(analysis?.warnings ?? [])]);
+  const corrections = (analysis?.views ?? []).map(({ fault, correction }, view) => {
+    const label = study.views.length > 1 ? `Correct view ${view + 1}` : "Correct it";
+    return fault && isDraft && button(label, () => analyseAgain("correct", { view, correction }), { class: "primary" });
+  });
+  const force = isRefused && isDraft && button("Analyse anyway", () => analyseAgain("force"));
+  const actions = [...corrections, force].filter(Boolean);
+  fill(
+    $("case-warnings"),
+    failure && line("bad", `The analysis failed. ${failure.message}`, button("Try again", reopenCase)),
+    (warnings.size > 0 || actions.length > 0) && line("warn", [...warnings].map((text) => el("div", {}, text)), actions),
+  );
+}
+
+function showPatient() {
+  const { study } = state;
+  $("patient-name").textContent = study?.title ?? "";
+  $("patient-details").textContent = study?.details ?? "";
+  $("room").classList.toggle("empty", !study);
+  $("tools").inert = !study;
+}
+
+export function setUpCases() {
+  $("delete-case").onclick = deleteCase;
+  watch(["study"], showPatient);
+  watchValues(() => [state.study, state.analysis, state.record?.status, failure], showWarnings);
+  window.addEventListener("hashchange", openFromAddress);
+}

@@ -1,0 +1,102 @@
+// Saving drafts as they are typed. Whatever goes wrong, the text stays on screen.
+
+import { get, post } from "../api.js";
+import { $, button, debounce, el, fill } from "../dom.js";
+import { isEditable, state, update, watch } from "../state.js";
+import { payloadOf, redraftsDone } from "./editor.js";
+
+const CONFLICT = 409;
+const GONE = 404;
+const RETRY_MS = 5000;
+const TAB = crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+let sequence = 0;
+let saved = null;
+let problem = null;
+let saving = Promise.resolve();
+let reopen;
+
+/** What a write builds on. The server drops a write of this tab that a later one has overtaken. */
+export const basis = () => ({ revision: state.record.revision, tab: TAB, sequence: ++sequence });
+
+const isUnsaved = () => isEditable() && state.edit !== saved;
+
+/** The server holds `edit`, or there is no point in keeping it. */
+export function settle(edit) {
+  [saved, problem] = [edit, null];
+  showState();
+}
+
+export function showProblem(error) {
+  problem = error;
+  showState();
+}
+
+async function saveOnce() {
+  if (!isUnsaved() || problem?.status === CONFLICT) return;
+  const { study, edit } = state;
+  const isCurrent = () => state.study === study && isEditable();
+  try {
+    const { record, warnings } = await post(`cases/${study.id}/save`, { edit: payloadOf(edit), basis: basis() });
+    if (!isCurrent()) return;
+    settle(edit);
+    update({ record });
+    fill($("report-warnings"), warnings.map((warning) => el("li", {}, warning)));
+  } catch (error) {
+    if (!isCurrent()) return;
+    showProblem(error);
+    if (![CONFLICT, GONE].includes(error.status)) retrySoon();
+  }
+}
+
+/** Whether everything on screen is now stored. */
+export async function saveNow() {
+  await redraftsDone();
+  do await (saving = saving.then(saveOnce));
+  while (isUnsaved() && !problem);
+  return !isUnsaved();
+}
+
+const saveSoon = debounce(saveNow, 500);
+const retrySoon = debounce(saveNow, RETRY_MS);
+
+/** If the other tab has signed, this text becomes an amendment. */
+async function keepMine() {
+  const path = `cases/${state.study.id}`;
+  let { record } = await get(path);
+  if (record.status !== "draft") record = await post(`${path}/amend`, { ...basis(), revision: record.revision });
+  update({ record });
+  settle(null);
+  await saveNow();
+}
+
+function discardMine() {
+  settle(state.edit);
+  return reopen();
+}
+
+function showState() {
+  const word = problem ? "Not saved" : isUnsaved() ? "Saving…" : state.record?.edited ? "Saved" : "";
+  $("save-state").textContent = isEditable() ? word : "";
+  $("save-problem").hidden = !problem;
+  const choices =
+    problem?.status === CONFLICT
+      ? [button("Keep my text", keepMine, { "data-key": "keep" }), button("Load the other text", discardMine)]
+      : [button("Try again", saveNow, { "data-key": "again" }), button("Discard my changes", discardMine)];
+  fill($("save-problem"), problem && [el("span", {}, `${problem.message} Your text is still on screen.`), choices]);
+}
+
+export function setUpAutosave(reopenCase) {
+  reopen = reopenCase;
+  watch(["edit", "record"], () => {
+    if (isUnsaved()) saveSoon();
+    if (!isEditable()) fill($("report-warnings"));
+    showState();
+  });
+  document.addEventListener("visibilitychange", saveNow);
+  window.addEventListener("beforeunload", (event) => {
+    if (!isUnsaved()) return;
+    saveNow();
+    event.preventDefault();
+  });
+}

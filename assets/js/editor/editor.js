@@ -1,0 +1,103 @@
+// Every change to the report goes through here, and so into the undo history.
+
+import { post } from "../api.js";
+import { $ } from "../dom.js";
+import { notify } from "../notices.js";
+import { isEditable, presentIn, state, update, watch } from "../state.js";
+import { History } from "./history.js";
+import { inserted, locate, merged, replaced, templated, withText } from "./sentences.js";
+
+const STATE_VERSION = 1;
+let history = new History();
+let redrafting = Promise.resolve();
+
+const withAnalysis = (edit, analysis) => ({ ...merged(edit, analysis.sentences, presentIn(analysis)), analysis });
+
+/** The editor's content for a stored report. `analysis` is null when the model failed. */
+export function editOf(record, analysis) {
+  const { sections, overrides } = record;
+  const sentences = analysis?.sentences ?? [];
+  const stored = JSON.parse(record.editor_state || "null");
+  if (stored?.version > STATE_VERSION) {
+    notify("A newer MedAssist edited this report, so its sentences are all treated as typed.", { kind: "warn" });
+  }
+  if (stored?.version !== STATE_VERSION) {
+    const placed = stored ? [] : sentences.filter((line) => locate(sections[line.section], line.text) >= 0);
+    return { sections, overrides, analysis, draft: sentences, placed };
+  }
+  const edit = { sections, overrides, analysis, draft: stored.draft, placed: stored.placed };
+  // The draft is another one after a corrected image, a further view or a new model.
+  return analysis && record.status === "draft" ? withAnalysis(edit, analysis) : edit;
+}
+
+export function payloadOf({ sections, overrides, draft, placed }) {
+  const brief = ({ key, section, text, findings, needs_confirmation, denies }) =>
+    ({ key, section, text, findings, needs_confirmation, denies });
+  const stored = { version: STATE_VERSION, draft: draft.map(brief), placed: placed.map(brief) };
+  return { sections, overrides, editor_state: JSON.stringify(stored) };
+}
+
+const show = (edit) => update({ edit, analysis: edit.analysis });
+
+export function change(edit, typedSection) {
+  history.record(state.edit, typedSection);
+  show(edit);
+}
+
+export const undo = () => isEditable() && show(history.undo(state.edit));
+
+export const redo = () => isEditable() && show(history.redo(state.edit));
+
+/** Adds a sentence at the section's end, or in place of `earlier` if that still stands. */
+export function addSentence(section, sentence, earlier) {
+  if (!isEditable()) {
+    notify("Nothing was added: the report is not a draft.", { kind: "warn" });
+    return false;
+  }
+  const text = state.edit.sections[section];
+  const stands = earlier && locate(text, earlier) >= 0;
+  change(withText(state.edit, section, stands ? replaced(text, earlier, sentence) : inserted(text, text.length, sentence)));
+  return true;
+}
+
+/** Redrafts run one after the other, and each is merged into the text as it is when the answer comes. */
+function redraft(overridesOf, finish = (edit) => edit) {
+  const { study } = state;
+  const isCurrent = () => state.study === study && isEditable();
+  const run = async () => {
+    if (!isCurrent()) return;
+    if (!state.analysis?.findings.length) return change(finish(state.edit));
+    const overrides = overridesOf(state.edit.overrides);
+    const analysis = await post(`cases/${study.id}/redraft`, { overrides });
+    if (isCurrent()) change(finish(withAnalysis({ ...state.edit, overrides }, analysis)));
+  };
+  const result = redrafting.then(run);
+  redrafting = result.catch(() => {});
+  return result;
+}
+
+export const redraftsDone = () => redrafting;
+
+/** `decide` gets the finding as it is shown, and gives the clinician's word on it, or null for the model's. */
+export const overrule = (name, decide) =>
+  redraft(({ [name]: _, ...others }) => {
+    const override = decide(state.analysis.findings.find((finding) => finding.name === name));
+    return override ? { ...others, [name]: override } : others;
+  });
+
+const useNormalTemplate = () =>
+  redraft(
+    (overrides) => ({ ...overrides, ...Object.fromEntries(presentIn(state.analysis).map((name) => [name, { present: false }])) }),
+    (edit) => templated(edit, state.session.normal_report),
+  );
+
+export function setUpEditor() {
+  $("undo").onclick = undo;
+  $("redo").onclick = redo;
+  $("normal").onclick = async () => useNormalTemplate();
+  watch(["edit", "record"], () => {
+    if (!isEditable()) history = new History();
+    $("undo").disabled = !history.past.length;
+    $("redo").disabled = !history.future.length;
+  });
+}

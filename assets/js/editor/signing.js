@@ -1,0 +1,122 @@
+// Signing and amending, and the controls that depend on the report's status.
+
+import { post } from "../api.js";
+import { $, button, el, fill, press } from "../dom.js";
+import { confirmed, notify, openDialog } from "../notices.js";
+import { isEditable, state, update, watch } from "../state.js";
+import { capital, joined, moment } from "../words.js";
+import { basis, settle, showProblem } from "./autosave.js";
+import { change, editOf, payloadOf, redraftsDone } from "./editor.js";
+import { areaOf } from "./fields.js";
+import { linesToConfirm, reworded, withConfirmed } from "./sentences.js";
+
+const SIGNER = "medassist-signer";
+// Nothing outlives a visit to the demo.
+const signerStore = () => (state.session.demo ? sessionStorage : localStorage);
+
+function showStored(record) {
+  const edit = editOf(record, state.analysis);
+  settle(edit);
+  update({ record, edit });
+}
+
+async function sign(signer) {
+  const edit = withConfirmed(state.edit, state.edit.placed);
+  const record = await post(`cases/${state.study.id}/sign`, { edit: payloadOf(edit), basis: basis(), signer });
+  settle(edit);
+  update({ record, edit });
+  if (!state.session.user) signerStore().setItem(SIGNER, signer);
+}
+
+/** The dialog is modal, and stays until the server has answered: the text cannot change after the click. */
+async function askToSign() {
+  await redraftsDone();
+  if (!isEditable() || document.querySelector("#room dialog")) return;
+  const { user } = state.session;
+  const signer = el("input", { value: user ?? signerStore().getItem(SIGNER) ?? "", required: true, readonly: Boolean(user), maxlength: 64 });
+  const review = el("div", { class: "stack" });
+  const submit = el("button", { class: "primary", form: "signing", disabled: true }, "Sign report");
+  const form = el("form", { id: "signing", class: "stack" }, review, el("label", { class: "pair" }, "Signed by", signer));
+  const dialog = openDialog("Sign the report", form, { actions: [button("Keep editing", () => dialog.close()), submit] });
+
+  async function showReview() {
+    const warnings = await post(`cases/${state.study.id}/check`, payloadOf(state.edit));
+    const lines = linesToConfirm(state.edit);
+    const remove = (line) => {
+      change(reworded(state.edit, line, ""));
+      return showReview();
+    };
+    fill(
+      review,
+      warnings.length > 0 && el("ul", { class: "callout warn warnings" }, warnings.map((warning) => el("li", {}, warning))),
+      lines.length > 0 && [
+        el("p", {}, "The model did not assess these lines. Confirm that you have checked them on the images:"),
+        el("ul", { class: "rows" }, lines.map((line) => el("li", {}, el("span", {}, line.text), button("Remove", () => remove(line))))),
+      ],
+      el("p", { class: "muted" }, "A signed report cannot be changed, only amended."),
+    );
+    submit.textContent = warnings.length ? "Sign anyway" : lines.length ? "Confirm and sign" : "Sign report";
+    submit.disabled = false;
+    (signer.value ? submit : signer).focus();
+  }
+
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    dialog.inert = true;
+    dialog.oncancel = (cancel) => cancel.preventDefault();
+    try {
+      await sign(signer.value.trim());
+      dialog.close();
+      $("next-case").focus();
+    } catch (error) {
+      Object.assign(dialog, { inert: false, oncancel: null });
+      if (error.status !== 409) throw error;
+      dialog.close();
+      showProblem(error);
+    }
+  };
+  await showReview();
+}
+
+async function amend() {
+  showStored(await post(`cases/${state.study.id}/amend`, basis()));
+  areaOf("findings").focus();
+}
+
+async function toggleLibrary() {
+  const record = await post(`cases/${state.study.id}/library`, { keep: !state.record.in_library });
+  update({ record });
+  notify(record.in_library ? "Added to your library: it can now come up as a similar case." : "Removed from your library.");
+}
+
+function showStatus() {
+  const { record, session } = state;
+  const isSigned = Boolean(record?.signature);
+  $("report-status").textContent = record ? joined(capital(record.status), record.version > 1 && `version ${record.version}`) : "";
+  $("report").dataset.status = $("report-status").dataset.kind = record?.status ?? "";
+  $("signature").textContent = isSigned ? `Signed by ${record.signature.signer}, ${moment(record.signature.time)}` : "";
+  for (const id of ["sign", "normal", "open-macros"]) $(id).disabled = !isEditable();
+  for (const id of ["open-export", "open-history", "delete-case"]) $(id).disabled = !record;
+  $("open-changes").disabled = !state.analysis?.sentences.length;
+  $("sign").hidden = isSigned;
+  $("amend").hidden = !isSigned;
+  $("amend").disabled = !state.edit;
+  $("discard-amendment").hidden = isSigned || !(record?.version > 1);
+  $("send").hidden = !isSigned || !session.pacs;
+  $("library").hidden = !isSigned || session.demo;
+  $("library").textContent = record?.in_library ? "In library" : "Add to library";
+  press($("library"), record?.in_library);
+}
+
+export function setUpSigning(reopenCase) {
+  $("sign").onclick = askToSign;
+  $("amend").onclick = amend;
+  $("library").onclick = toggleLibrary;
+  $("discard-amendment").onclick = async () => {
+    if (!(await confirmed("Discard the amendment", "The last signed version will stand.", "Discard"))) return;
+    await post(`cases/${state.study.id}/discard-amendment`, basis());
+    settle(state.edit);
+    await reopenCase();
+  };
+  watch(["record", "edit"], showStatus);
+}

@@ -1,0 +1,47 @@
+// Looking back: the changes against the model's draft, the report's versions, and the audit trail.
+
+import { get, post } from "../api.js";
+import { $, button, el } from "../dom.js";
+import { openDialog, table } from "../notices.js";
+import { state } from "../state.js";
+import { capital, joined, moment } from "../words.js";
+import { openExport } from "./exports.js";
+import { SECTIONS } from "./fields.js";
+
+const TAGS = { kept: "span", removed: "del", added: "ins" };
+
+const passage = (section, content) => [el("h3", {}, capital(section)), el("p", { class: "passage" }, content)];
+
+async function openChanges() {
+  const changes = await post(`cases/${state.study.id}/changes`, { sections: state.edit.sections });
+  const isSame = Object.values(changes).flat().every(({ kind }) => kind === "kept");
+  openDialog("Changes against the model's draft", [
+    el("p", { class: "muted" }, isSame ? "The text is the model's first draft, unchanged." : [el("del", {}, "Removed"), " ", el("ins", {}, "Added")]),
+    Object.entries(changes).map(([section, parts]) => passage(section, parts.map(({ kind, text }) => el(TAGS[kind], {}, text)))),
+  ]);
+}
+
+async function openHistory() {
+  const { versions, events } = await get(`cases/${state.study.id}/history`);
+  const entry = ({ version, status, signature, sections }) =>
+    el(
+      "details",
+      { class: "stack" },
+      el("summary", {}, joined(`Version ${version}`, capital(status), signature?.signer, signature && moment(signature.time), version > 1 && `amends version ${version - 1}`)),
+      SECTIONS.filter((section) => sections[section]).map((section) => passage(section, sections[section])),
+      signature && button(`Export version ${version}`, () => (dialog.close(), openExport(version))),
+    );
+  const dialog = openDialog(
+    "Versions and audit trail",
+    [
+      versions.toReversed().map(entry),
+      table(["Time", "User", "Action", "Detail"], events.toReversed().map(({ time, user, action, detail }) => [moment(time), user, capital(action), detail])),
+    ],
+    { wide: true },
+  );
+}
+
+export function setUpVersions() {
+  $("open-changes").onclick = openChanges;
+  $("open-history").onclick = openHistory;
+}

@@ -1,0 +1,70 @@
+// Starts the reading room in the markup of room.html.
+
+import { get } from "./api.js";
+import { openFromAddress, reopenCase, setUpCases } from "./cases.js";
+import { setUpComparison } from "./compare.js";
+import { $, addIcon, isPressed, press } from "./dom.js";
+import { setUpAutosave } from "./editor/autosave.js";
+import { setUpEditor } from "./editor/editor.js";
+import { setUpExports } from "./editor/exports.js";
+import { setUpFields } from "./editor/fields.js";
+import { setUpInspector } from "./editor/inspector.js";
+import { setUpMacros } from "./editor/macros.js";
+import { setUpSigning } from "./editor/signing.js";
+import { setUpVersions } from "./editor/versions.js";
+import { setUpFindings } from "./findings.js";
+import { showFailures } from "./notices.js";
+import { setUpPacs } from "./pacs.js";
+import { setUpShortcuts } from "./shortcuts.js";
+import { setUpSimilar } from "./similar.js";
+import { announce, state, watch } from "./state.js";
+import { pollSoon } from "./status.js";
+import { setUpUploads } from "./uploads.js";
+import { setUpViewer } from "./viewer/viewer.js";
+import { setUpWorklist } from "./worklist.js";
+
+function showSession({ demo, user, logout_url, device, model_version }) {
+  $("demo-banner").hidden = !demo;
+  $("runtime").textContent = `Model ${model_version} · running on ${device}`;
+  $("user").textContent = user;
+  if (logout_url) Object.assign($("logout"), { action: logout_url, hidden: false });
+}
+
+/** Three or four images in a row need the side panel's room. */
+function setUpSidebar() {
+  const show = (shown) => {
+    press($("toggle-sidebar"), shown);
+    $("room").classList.toggle("no-sidebar", !shown);
+  };
+  let chosen = true;
+  $("toggle-sidebar").onclick = () => show((chosen = !isPressed($("toggle-sidebar"))));
+  watch(["pins"], () => show(chosen && state.pins.length < 2));
+}
+
+export async function start() {
+  showFailures();
+  $("room").querySelectorAll("[data-icon]").forEach(addIcon);
+  state.session = await get("session");
+  showSession(state.session);
+  setUpSidebar();
+  setUpCases();
+  setUpViewer();
+  setUpEditor();
+  setUpFields();
+  setUpInspector();
+  setUpAutosave(reopenCase);
+  setUpSigning(reopenCase);
+  setUpMacros();
+  setUpVersions();
+  setUpExports();
+  setUpFindings();
+  setUpSimilar();
+  setUpComparison();
+  setUpWorklist();
+  setUpUploads();
+  setUpPacs();
+  setUpShortcuts();
+  announce();
+  await Promise.all([pollSoon(), openFromAddress()]);
+  $("room").dataset.ready = "";
+}

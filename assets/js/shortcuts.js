@@ -1,0 +1,115 @@
+// The keyboard. A letter works alone outside the text, and with Alt inside it.
+
+import { toggleComparison } from "./compare.js";
+import { $, el } from "./dom.js";
+import { redo, undo } from "./editor/editor.js";
+import { areaOf } from "./editor/fields.js";
+import { openDialog } from "./notices.js";
+import { PRESETS } from "./viewer/display.js";
+import { choosePreset } from "./viewer/toolbar.js";
+import { focusViewer, nextView, removeMeasurement } from "./viewer/viewer.js";
+import { openPrevious } from "./worklist.js";
+
+function write(section) {
+  const area = areaOf(section);
+  area.focus();
+  area.setSelectionRange(area.value.length, area.value.length);
+}
+
+/** A key, what it does, and the button that it presses or the function that it calls. */
+const SHORTCUTS = {
+  Reading: [
+    ["n", "Next case", "#next-case"],
+    ["b", "Back to the last case", openPrevious],
+    ["c", "Compare, or end the comparison", toggleComparison],
+    ["s", "Sign", "#sign"],
+    ["e", "Export", "#open-export"],
+    ["t", "Type in Findings", () => write("findings")],
+    ["y", "Type in Impression", () => write("impression")],
+    ["a", "Normal report", "#normal"],
+    ["o", "Open files", "#files"],
+    ["/", "Search the worklist", () => $("search").focus()],
+    ["[", "Show or hide the side panel", "#toggle-sidebar"],
+    ["]", "Show or hide the similar cases", "#toggle-similar"],
+    ["?", "This list", "#open-help"],
+  ],
+  Viewer: [
+    ["w", "Window and level", "[data-tool=window]"],
+    ["p", "Pan", "[data-tool=pan]"],
+    ["m", "Ruler", "[data-tool=ruler]"],
+    ["k", "Cardiothoracic ratio", "[data-tool=ratio]"],
+    ["Delete", "Remove the last line", removeMeasurement],
+    ["v", "Next view", nextView],
+    ["+", "Zoom in", "#zoom-in"],
+    ["-", "Zoom out", "#zoom-out"],
+    ["i", "Invert", "#invert"],
+    ["r", "Rotate", "#rotate"],
+    ["f", "Flip", "#flip"],
+    ["0", "Reset the view", "#reset"],
+    ["h", "Hide patient details", "#hide-details"],
+    ["l", "Link or free pinned cases", "#link"],
+  ],
+  Windows: Object.keys(PRESETS).map((name, index) => [String(index + 1), name, () => choosePreset(name)]),
+};
+const ALSO = {
+  "In the text": [
+    ["Esc", "Leave the text"],
+    ["Alt+letter", "Any shortcut"],
+    ["Ctrl+Enter", "Sign"],
+    ["Ctrl+Z", "Undo; with Shift, redo"],
+    [".name", "Insert a macro"],
+  ],
+  "On the image": [
+    ["Arrows", "Work the tool; Shift for fine steps"],
+    ["Enter", "Place a line's end"],
+    ["Wheel", "Zoom"],
+    ["Right drag", "Window and level"],
+    ["Shift+drag", "Pan"],
+  ],
+};
+const ALIASES = { "=": "+", backspace: "delete" };
+const BY_KEY = new Map(Object.values(SHORTCUTS).flat().map(([key, , action]) => [key.toLowerCase(), action]));
+
+const keyName = (key) => (key.length === 1 ? key.toUpperCase() : key);
+
+const control = (selector) => $("room").querySelector(selector);
+
+function run(action) {
+  if (typeof action === "function") action();
+  else if (!control(action).hidden) control(action).click();
+}
+
+function actionFor(event) {
+  const key = event.key.toLowerCase();
+  const isTyping = event.target.matches("textarea, select, input:not([type=range], [type=file])");
+  if (event.ctrlKey || event.metaKey) {
+    if (event.altKey) return null;
+    if (key === "enter") return "#sign";
+    if (isTyping && !event.target.closest("#sections")) return null;
+    return { z: event.shiftKey ? redo : undo, y: redo }[key];
+  }
+  if (key === "escape") return focusViewer;
+  // On a Mac, Alt types other characters; they are not in the list, and so stay text.
+  if (event.altKey) return /^[a-z]$/.test(key) && BY_KEY.get(key);
+  return !isTyping && BY_KEY.get(ALIASES[key] ?? key);
+}
+
+function openHelp() {
+  const group = ([title, keys]) =>
+    el("section", {}, el("h3", {}, title), el("dl", {}, keys.map(([key, text]) => [el("dt", {}, el("kbd", {}, keyName(key))), el("dd", {}, text)])));
+  openDialog("Keyboard shortcuts", el("div", { class: "shortcuts" }, Object.entries({ ...SHORTCUTS, ...ALSO }).map(group)), { wide: true });
+}
+
+export function setUpShortcuts() {
+  $("open-help").onclick = openHelp;
+  for (const button of $("room").querySelectorAll("button[aria-label]")) button.title = button.ariaLabel;
+  for (const [key, text, action] of Object.values(SHORTCUTS).flat()) {
+    if (typeof action === "string") control(action).title = `${text} (${keyName(key)})`;
+  }
+  document.addEventListener("keydown", (event) => {
+    const action = event.key && !event.isComposing && !control("dialog[open]") && actionFor(event);
+    if (!action) return;
+    event.preventDefault();
+    run(action);
+  });
+}

@@ -1,0 +1,54 @@
+// What the parts of the room share. Each part listens for the fields that it shows.
+
+export const state = {
+  /** What the server offers this user: the vocabulary, the formats, the limits. */
+  session: null,
+  /** The background work, as last polled. */
+  status: null,
+  /** The open case's patient, views and earlier studies. */
+  study: null,
+  /** Its report, as the server last confirmed it. */
+  record: null,
+  /** Null while the model is at work. */
+  analysis: null,
+  /** What the editor holds, which is null until the case is ready to be edited. */
+  edit: null,
+  view: 0,
+  /** The name of the finding whose heat map is shown. */
+  finding: null,
+  /** The model's sentence under the caret. */
+  sentence: null,
+  neighbours: [],
+  pins: [],
+};
+
+const listeners = [];
+
+/** Calls `listener` once after each change to any of the fields. */
+export function watch(fields, listener) {
+  listeners.push({ fields, listener });
+}
+
+/** Calls `listener` when any of the values that `pick` lists has changed: fewer times than its fields do. */
+export function watchValues(pick, listener) {
+  let seen = [];
+  watch(Object.keys(state), () => {
+    const [last, now] = [seen, (seen = pick())];
+    if (now.some((value, index) => value !== last[index])) listener();
+  });
+}
+
+/** Has every part show the state as it is. */
+export const announce = () => listeners.forEach(({ listener }) => listener());
+
+export function update(changes) {
+  const changed = Object.keys(changes).filter((field) => state[field] !== changes[field]);
+  Object.assign(state, changes);
+  for (const { fields, listener } of listeners) {
+    if (fields.some((field) => changed.includes(field))) listener();
+  }
+}
+
+export const isEditable = () => Boolean(state.edit) && state.record.status === "draft";
+
+export const presentIn = (analysis) => analysis?.findings.filter(({ present }) => present).map(({ name }) => name) ?? [];

@@ -1,0 +1,102 @@
+// Getting cases in: the file inputs, a drop anywhere on the page, and the examples.
+
+import { get, post, Problem, upload } from "./api.js";
+import { openCase } from "./cases.js";
+import { $, button, fill, option } from "./dom.js";
+import { clearNotices, notify } from "./notices.js";
+import { state, watchValues } from "./state.js";
+import { pollSoon, whileBusy } from "./status.js";
+import { count, megabytes, percent } from "./words.js";
+import { refreshWorklist } from "./worklist.js";
+
+/** Runs an import, says what came of it, and opens its case unless the user is at work on another. */
+export async function bringIn(label, work) {
+  const [study, edit] = [state.study, state.edit];
+  clearNotices();
+  const { cases, known, skipped } = await whileBusy(label, work);
+  const details = skipped.map(({ name, reason }) => `${name}: ${reason}`);
+  if (skipped.length === 1 && !cases.length) notify(details[0], { kind: "bad" });
+  else if (skipped.length) notify(`Skipped ${count(skipped.length, "file")}.`, { kind: cases.length ? "warn" : "bad", details });
+  else if (!cases.length) notify("There were no files to open.", { kind: "warn" });
+  const isUndisturbed = state.study === study && (!edit || state.edit === edit);
+  const opens = cases.length > 0 && isUndisturbed && (cases.length === 1 || !study);
+  if (cases.length > known.length && (cases.length > 1 || !opens)) notify(`Added ${count(cases.length - known.length, "case")} to the worklist.`);
+  else if (known.length) notify(`Already in the worklist: ${count(known.length, "case")}.`);
+  await Promise.all([opens && openCase(cases[0]), refreshWorklist(), pollSoon()]);
+}
+
+/** `files` are pairs of a file and what to call it. What is past a limit is refused without being sent. */
+function importFiles(files) {
+  const { files: mostFiles, file_bytes: mostBytes, unpacked_bytes: mostInAll } = state.session.limits;
+  const limitOf = (name) => (/\.zip$/i.test(name) ? mostInAll : mostBytes);
+  const sent = files.filter(([file, name]) => file.size <= limitOf(name));
+  const refused = files
+    .filter(([file, name]) => file.size > limitOf(name))
+    .map(([file, name]) => ({ name, reason: `the file holds ${megabytes(file.size)}; the limit is ${megabytes(limitOf(name))}.` }));
+  return bringIn("Uploading…", async (report) => {
+    if (files.length > mostFiles) throw new Problem(`Too many files at once; the limit is ${mostFiles.toLocaleString()}.`);
+    if (sent.reduce((sum, [file]) => sum + file.size, 0) > mostInAll) throw new Problem(`Too much at once; the limit is ${megabytes(mostInAll)}.`);
+    if (!sent.length) return { cases: [], known: [], skipped: refused };
+    const form = new FormData();
+    // A form's encoding would change quotes and line breaks in a file's name, so the names travel apart.
+    form.append("names", JSON.stringify(sent.map(([, name]) => name)));
+    for (const [file] of sent) form.append("files", file, "file");
+    const result = await upload("import", form, (share) => (share < 1 ? report(`Uploading: ${percent(share)}`, share) : report("Reading the files…")));
+    return { ...result, skipped: [...refused, ...result.skipped] };
+  });
+}
+
+async function filesBelow(entry) {
+  if (entry.isFile) return [[await new Promise((resolve, reject) => entry.file(resolve, reject)), entry.fullPath.slice(1)]];
+  const [reader, found] = [entry.createReader(), []];
+  // A folder is listed in batches, the last of which is empty.
+  for (let batch; (batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length; ) {
+    found.push(...(await Promise.all(batch.map(filesBelow))));
+  }
+  return found.flat();
+}
+
+async function importDropped({ items }) {
+  const dropped = [...items].filter((item) => item.kind === "file").map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
+  const found = await Promise.all(dropped.map(([entry, file]) => (entry?.isDirectory ? filesBelow(entry) : [[file, file.name]])));
+  await importFiles(found.flat());
+}
+
+function acceptDrops() {
+  const listen = (type, handle) =>
+    window.addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      handle(event);
+    });
+  listen("dragover", () => ($("drop").hidden = false));
+  listen("dragleave", (event) => ($("drop").hidden = !event.relatedTarget));
+  listen("drop", (event) => {
+    $("drop").hidden = true;
+    importDropped(event.dataTransfer);
+  });
+}
+
+const openExample = (label) => bringIn("Opening the example…", () => post("examples", { label }));
+
+async function showExamples() {
+  const labels = await get("examples");
+  fill($("examples"), option("", "Examples"), labels.map((label) => option(label)));
+  fill($("welcome-examples"), labels.map((label) => button(label, () => openExample(label))));
+}
+
+export function setUpUploads() {
+  for (const input of [$("files"), $("folder")]) {
+    input.onchange = () => {
+      const files = [...input.files].map((file) => [file, file.webkitRelativePath || file.name]);
+      input.value = "";
+      if (files.length) importFiles(files);
+    };
+  }
+  acceptDrops();
+  $("examples").onchange = () => {
+    openExample($("examples").value);
+    $("examples").value = "";
+  };
+  watchValues(() => [Boolean(state.status?.references.complete)], showExamples);
+}

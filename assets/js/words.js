@@ -1,0 +1,13 @@
+// Numbers, times and names as the page writes them.
+
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const percent = (fraction) => `${Math.round(100 * fraction)}%`;
+
+export const count = (number, one, many = `${one}s`) => `${number.toLocaleString()} ${number === 1 ? one : many}`;
+
+export const megabytes = (bytes) => `${Math.round(bytes / 1e6).toLocaleString()} MB`;
+
+export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");

@@ -1,0 +1,95 @@
+// The list of cases: searching, sorting and going to the next.
+
+import { download, latestOnly, post } from "./api.js";
+import { openCase } from "./cases.js";
+import { $, button, debounce, el, fill, option } from "./dom.js";
+import { clearNotices, notify } from "./notices.js";
+import { state, watch, watchValues } from "./state.js";
+import { preload } from "./viewer/viewer.js";
+import { capital, joined } from "./words.js";
+
+const PAGE = 100;
+const URGENCIES = [[0.6, "Urgent"], [0.3, "Abnormal"]];
+const STATES = { waiting: "Waiting for analysis", "not chest": "Not a chest radiograph", failed: "Analysis failed" };
+const ask = latestOnly();
+const visited = [];
+let limit = PAGE;
+let shown = "";
+
+const query = () => ({
+  text: $("search").value,
+  status: $("search-status").value,
+  finding: $("search-finding").value,
+  order: $("order").value,
+});
+
+function row(entry) {
+  const urgency = entry.status === "draft" && URGENCIES.find(([least]) => entry.urgency >= least)?.[1];
+  const findings = STATES[entry.state] ?? (capital(entry.findings.join(", ")) || "No findings");
+  const content = [
+    el("strong", { class: "identifying" }, entry.title),
+    el("span", { class: "when identifying" }, entry.date),
+    el("span", { class: "summary" }, findings),
+    (entry.status !== "draft" || urgency === "Urgent") && el("span", { class: "badge", "data-kind": urgency ? "urgent" : entry.status }, urgency || capital(entry.status)),
+  ];
+  const attributes = { "data-key": entry.id, "data-urgency": urgency, title: joined(findings, entry.error) };
+  return el("li", {}, button(content, () => goTo(entry.id), attributes));
+}
+
+export async function refreshWorklist() {
+  const wanted = query();
+  const found = await ask("cases/search", { query: wanted, limit });
+  if (!found || JSON.stringify([found, wanted]) === shown) return;
+  shown = JSON.stringify([found, wanted]);
+  const isFiltered = wanted.text || wanted.status || wanted.finding;
+  const more = () => ((limit += PAGE), refreshWorklist());
+  $("worklist-count").textContent = found.total.toLocaleString();
+  fill(
+    $("cases"),
+    found.rows.map(row),
+    found.total > found.rows.length && el("li", { class: "nothing" }, button("Show more", more, { "data-key": "more" })),
+    !found.total && el("li", { class: "nothing" }, isFiltered ? "No case matches." : "No cases yet."),
+  );
+  markOpenCase();
+}
+
+function markOpenCase() {
+  for (const entry of $("cases").querySelectorAll("button")) entry.ariaCurrent = entry.dataset.key === state.study?.id ? "true" : null;
+}
+
+function goTo(id) {
+  clearNotices();
+  return openCase(id);
+}
+
+const upcoming = () => post("cases/next", { after: state.study?.id ?? null, query: query() });
+
+async function openNext() {
+  const next = await upcoming();
+  if (next && next.id !== state.study?.id) await goTo(next.id);
+  else notify("No other case in the list is waiting for a report.");
+}
+
+export async function openPrevious() {
+  const others = visited.filter((id) => id !== state.study?.id);
+  visited.splice(0, visited.length, ...others.slice(0, -1));
+  if (others.length) await goTo(others.at(-1));
+}
+
+export function setUpWorklist() {
+  $("search-finding").append(...Object.keys(state.session.vocabulary).sort().map((name) => option(name, capital(name))));
+  const searchAfresh = () => ((limit = PAGE), refreshWorklist());
+  $("search").oninput = debounce(searchAfresh, 150);
+  for (const id of ["search-status", "search-finding", "order"]) $(id).onchange = searchAfresh;
+  $("csv").onclick = async () => download("cases/csv", query());
+  $("next-case").onclick = openNext;
+
+  watch(["study"], () => {
+    if (state.study) visited.push(state.study.id);
+    markOpenCase();
+    $("cases").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  });
+  const lookAhead = async () => preload((await upcoming())?.views ?? []);
+  const refreshSoon = debounce(() => Promise.allSettled([refreshWorklist(), state.edit && lookAhead()]), 100);
+  watchValues(() => [state.study, Boolean(state.edit), state.record?.status, state.record?.findings.join()], refreshSoon);
+}

@@ -1,0 +1,21 @@
+"""The routes that the page's script calls. Addresses hold case ids, and never patient data."""
+
+from fastapi import APIRouter, Depends, HTTPException, Request
+
+from medassist.ui.api import assets, cases, images, pacs, reports, session, worklist
+from medassist.ui.api.common import desk_of
+from medassist.ui.room import Room
+
+
+def api_router(room: Room) -> APIRouter:
+    async def enter(request: Request) -> None:
+        # A form on another site cannot set a header.
+        if request.method != "GET" and "x-medassist" not in request.headers:
+            raise HTTPException(403, "A request from another site is refused.")
+        request.state.room = room
+
+    router = APIRouter(prefix="/room", dependencies=[Depends(enter)])
+    router.include_router(assets.router)
+    for part in (session, worklist, cases, images, reports, pacs):
+        router.include_router(part.router, dependencies=[Depends(desk_of)])
+    return router

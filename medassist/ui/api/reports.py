@@ -1,0 +1,70 @@
+"""A case's report: saving, checking, signing, amending and exporting."""
+
+from typing import Annotated
+
+from fastapi import Body, Response
+
+from medassist.analysis import Draft
+from medassist.reports.checks import check_report
+from medassist.ui import payloads
+from medassist.ui.api.common import Flag, Text, TheDesk, attachment, new_router
+from medassist.ui.changes import Passage, changes
+from medassist.ui.payloads import Json
+from medassist.worklist import Basis, Edit
+
+router = new_router("/cases/{case_id}")
+
+
+@router.post("/save")
+def save(desk: TheDesk, case_id: str, edit: Edit, basis: Basis) -> Json:
+    stored = desk.worklist.save(case_id, edit, basis, desk.user)
+    return {"record": payloads.record(desk.worklist, stored), "warnings": check(edit)}
+
+
+@router.post("/check")
+def check(edit: Edit) -> list[str]:
+    return check_report(edit.sections, edit.overrides)
+
+
+@router.post("/changes")
+def changes_to_draft(desk: TheDesk, case_id: str, edit: Edit) -> dict[str, list[Passage]]:
+    """Against the draft that the model wrote before any finding was overruled."""
+    draft = desk.worklist.redraft(case_id, {}).draft or Draft(())
+    return {
+        "findings": changes(draft.findings, edit.sections.findings),
+        "impression": changes(draft.impression, edit.sections.impression),
+    }
+
+
+@router.post("/sign")
+def sign(desk: TheDesk, case_id: str, edit: Edit, basis: Basis, signer: Text = "") -> Json:
+    return payloads.record(desk.worklist, desk.worklist.sign(case_id, edit, basis, desk.user, signer))
+
+
+@router.post("/amend")
+def amend(desk: TheDesk, case_id: str, basis: Basis) -> Json:
+    return payloads.record(desk.worklist, desk.worklist.amend(case_id, basis, desk.user))
+
+
+@router.post("/discard-amendment")
+def discard_amendment(desk: TheDesk, case_id: str, basis: Basis) -> None:
+    desk.worklist.discard_amendment(case_id, basis, desk.user)
+
+
+@router.get("/history")
+def history(desk: TheDesk, case_id: str) -> Json:
+    versions = [payloads.version(report) for report in desk.worklist.versions(case_id)]
+    return {"versions": versions, "events": desk.worklist.audit(case_id)}
+
+
+@router.post("/export")
+def export(
+    desk: TheDesk,
+    case_id: str,
+    format: Text,
+    deidentify: Flag = False,
+    version: Annotated[int | None, Body()] = None,
+    edit: Edit | None = None,
+) -> Response:
+    file = desk.worklist.export(case_id, format, desk.user, deidentify, version, edit)
+    return attachment(file.name, file.media_type, file.content)

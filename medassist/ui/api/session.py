@@ -1,0 +1,64 @@
+"""What is not about one case: the user's settings, and the work in the background."""
+
+from medassist.datasets.fetch import OPENI_TERMS
+from medassist.errors import MedAssistError
+from medassist.findings.vocabulary import VOCABULARY
+from medassist.reports.exports import DEIDENTIFIED_WARNING, FORMATS
+from medassist.ui.api.common import Text, TheDesk, TheRoom, new_router
+from medassist.ui.normal_report import NORMAL_REPORT
+from medassist.ui.payloads import Json
+from medassist.ui.room import Desk
+
+router = new_router()
+
+
+@router.get("/session")
+def session(room: TheRoom, desk: TheDesk) -> Json:
+    device = room.assistant.device.type
+    return {
+        "user": desk.user,
+        "demo": room.demo,
+        "logout_url": room.logout_url,
+        "device": "the CPU" if device == "cpu" else f"the GPU ({device.upper()})",
+        "model_version": room.assistant.model_version,
+        "limits": room.limits,
+        "vocabulary": {name: term.qualifiers for name, term in VOCABULARY.items()},
+        "formats": {name: format.label for name, format in FORMATS.items()},
+        "deidentified_warning": DEIDENTIFIED_WARNING,
+        "reference_terms": OPENI_TERMS,
+        "normal_report": NORMAL_REPORT,
+        "macros": _macros(desk),
+        "pacs": desk.pacs.servers if desk.pacs else None,
+    }
+
+
+@router.get("/status")
+def status(room: TheRoom, desk: TheDesk) -> Json:
+    return {
+        "progress": desk.worklist.progress(),
+        "references": room.references.state,
+        "outbox": len(desk.pacs.deliveries()) if desk.pacs else 0,
+    }
+
+
+@router.post("/references/fetch")
+def fetch_references(room: TheRoom) -> None:
+    if room.demo:
+        raise MedAssistError("A visitor to the demo cannot start a download.")
+    room.references.start()
+
+
+@router.post("/macros")
+def save_macro(desk: TheDesk, name: Text, text: Text) -> list[Json]:
+    desk.worklist.save_macro(desk.user, name, text)
+    return _macros(desk)
+
+
+@router.post("/macros/delete")
+def delete_macro(desk: TheDesk, name: Text) -> list[Json]:
+    desk.worklist.delete_macro(desk.user, name)
+    return _macros(desk)
+
+
+def _macros(desk: Desk) -> list[Json]:
+    return [{"name": name, "text": text} for name, text in desk.worklist.macros(desk.user).items()]

@@ -1,0 +1,57 @@
+"""Filling the worklist, and searching it."""
+
+from typing import Annotated
+
+from fastapi import Body, Request, Response
+from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
+
+from medassist.errors import MedAssistError
+from medassist.ui import payloads
+from medassist.ui.api.common import MaybeText, Text, TheDesk, TheRoom, attachment, new_router
+from medassist.ui.payloads import Json
+from medassist.ui.uploads import receive_files
+from medassist.worklist import Query
+from medassist.worklist.records import EVERYTHING
+
+router = new_router()
+
+
+@router.post("/import")
+async def import_files(request: Request, room: TheRoom, desk: TheDesk) -> Json:
+    await run_in_threadpool(desk.worklist.require_room)
+    async with contextmanager_in_threadpool(desk.worklist.scratch()) as folder:
+        files = await receive_files(request, folder, room.limits)
+        return payloads.imported(await run_in_threadpool(desk.worklist.import_files, files, desk.user))
+
+
+@router.get("/examples")
+def examples(room: TheRoom) -> list[str]:
+    return list(room.assistant.examples())
+
+
+@router.post("/examples")
+def import_example(room: TheRoom, desk: TheDesk, label: Text) -> Json:
+    paths = room.assistant.examples().get(label)
+    if not paths:
+        raise MedAssistError("This example is not on this machine any more.")
+    return payloads.imported(desk.worklist.import_files(paths, desk.user))
+
+
+@router.post("/cases/search")
+def search(desk: TheDesk, query: Query = EVERYTHING, limit: Annotated[int, Body(ge=1)] = 100) -> Json:
+    found = desk.worklist.search(query, limit)
+    return {"rows": [payloads.row(summary) for summary in found.rows], "total": found.total}
+
+
+@router.post("/cases/next")
+def next_case(desk: TheDesk, query: Query = EVERYTHING, after: MaybeText = None) -> Json | None:
+    """With its views, which the page loads ahead."""
+    case_id = desk.worklist.next_case(after, query)
+    if case_id is None:
+        return None
+    return {"id": case_id, "views": payloads.views(desk.worklist, desk.worklist.record(case_id))}
+
+
+@router.post("/cases/csv")
+def csv(desk: TheDesk, query: Query) -> Response:
+    return attachment("worklist.csv", "text/csv; charset=utf-8", desk.worklist.csv(query))

@@ -1,0 +1,35 @@
+"""The Gradio page. It holds the room's markup, and starts its script."""
+
+from typing import Any
+
+import gradio as gr
+
+from medassist.locations import ASSETS
+
+_BACKGROUND = "#0b0e13"
+_START = "import(new URL('room/assets/js/main.js', document.baseURI).href).then((room) => room.start());"
+
+
+def _head() -> str:
+    """Preloading saves a round trip for each level of imports."""
+    scripts = sorted(path.relative_to(ASSETS).as_posix() for path in ASSETS.glob("js/**/*.js"))
+    links = [f'<link rel="modulepreload" href="room/assets/{script}">' for script in scripts]
+    return "".join(['<link rel="stylesheet" href="room/assets/room.css">', *links])
+
+
+LAUNCH_OPTIONS: dict[str, Any] = {
+    # Gradio's own fonts are left out: some would be fetched from the web.
+    "theme": gr.themes.Base(font=["system-ui"], font_mono=["monospace"]).set(
+        body_background_fill=_BACKGROUND, body_background_fill_dark=_BACKGROUND
+    ),
+    "head": _head(),
+    "favicon_path": str(ASSETS / "favicon.svg"),
+    "footer_links": [],
+    "ssr_mode": False,
+}
+
+
+def build_page() -> gr.Blocks:
+    with gr.Blocks(title="MedAssist", analytics_enabled=False, fill_width=True, fill_height=True) as page:
+        gr.HTML((ASSETS / "room.html").read_text("utf-8"), js_on_load=_START, apply_default_css=False)
+    return page

@@ -1,0 +1,150 @@
+"""The worklist's and the assistant's records, as the JSON that the page's script reads."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+from urllib.parse import quote
+
+from medassist.analysis import Analysis, Neighbour
+from medassist.findings.reader import split_sentences
+from medassist.findings.unseen import unseen_in_image
+from medassist.findings.vocabulary import VOCABULARY
+from medassist.reports.notation import display_name
+from medassist.reports.report import Report
+from medassist.ui import labels
+from medassist.worklist import Imported, Record, Summary, Worklist
+
+Json = dict[str, Any]
+
+
+def title_of(summary: Summary) -> str:
+    return display_name(summary.patient_name) or summary.patient_id or summary.source
+
+
+def row(summary: Summary) -> Json:
+    plain = {name: getattr(summary, name) for name in ("id", "status", "state", "urgency", "error")}
+    return plain | {
+        "title": title_of(summary),
+        "patient_id": summary.patient_id,
+        "date": labels.day(summary.study_date),
+        "findings": sorted(summary.findings, key=_urgency, reverse=True),
+    }
+
+
+def _urgency(finding: str) -> float:
+    return VOCABULARY[finding].urgency if finding in VOCABULARY else 0
+
+
+def imported(result: Imported) -> Json:
+    skipped = [{"name": item.name, "reason": item.reason} for item in result.skipped]
+    return {"cases": result.case_ids, "known": result.known, "skipped": skipped}
+
+
+def version(report: Report) -> Json:
+    return {
+        "version": report.version,
+        "status": report.status,
+        "sections": report.sections,
+        "signature": report.signature,
+        "findings": report.findings,
+    }
+
+
+def record(worklist: Worklist, stored: Record) -> Json:
+    return version(stored.report) | {
+        "revision": stored.revision,
+        "edited": stored.edited,
+        "overrides": dict(stored.overrides),
+        "editor_state": stored.editor_state,
+        "in_library": worklist.in_library(stored.summary.id),
+    }
+
+
+def views(worklist: Worklist, stored: Record) -> list[Json]:
+    case_id, shown = stored.summary.id, []
+    for index, (view, correction) in enumerate(
+        zip(worklist.views(case_id), stored.corrections, strict=False)
+    ):
+        # The script keeps pictures by address, so the address changes when the picture does.
+        stamp = f"{len(stored.corrections)}-{correction.quarter_turns}-{correction.invert:d}"
+        shown.append(
+            _addresses(f"cases/{case_id}/views/{index}", f"?as={stamp}")
+            | {
+                "position": view.header.view_position,
+                "projection": labels.projection_of(view.header),
+                "spacing": view.header.spacing,
+                "corners": labels.corners(view.header, view.source)
+                | {"position": [view.header.view_position]},
+                "warnings": view.warnings,
+            }
+        )
+    return shown
+
+
+def study(worklist: Worklist, stored: Record) -> Json:
+    case_id = stored.summary.id
+    return {
+        "id": case_id,
+        "title": title_of(stored.summary),
+        "details": labels.patient_details(worklist.views(case_id)[0].header),
+        "views": views(worklist, stored),
+        "earlier": [
+            _earlier(worklist, worklist.record(other.id)) for other in worklist.earlier_studies(case_id)
+        ],
+    }
+
+
+def analysis(result: Analysis) -> Json:
+    return {
+        "warnings": result.warnings,
+        "views": [asdict(view) | {"fault": view.correction.fault} for view in result.views],
+        "findings": [asdict(finding) | {"present": finding.present} for finding in result.findings],
+        "sentences": result.draft.sentences if result.draft else (),
+        "neighbours": [neighbour(other) for other in result.neighbours],
+    }
+
+
+def neighbour(other: Neighbour) -> Json:
+    title = f"Own {other.id[:6]}" if other.own else other.id
+    shown = [
+        _addresses(f"references/{quote(other.id, safe='')}/views/{index}")
+        | {
+            "projection": view.projection,
+            "spacing": None,
+            "corners": {"patient": [title], "position": [view.projection.capitalize()]},
+        }
+        for index, view in enumerate(other.views)
+    ]
+    return _comparable(other.findings_text, other.impression_text, other.findings, shown) | {
+        "id": other.id,
+        "title": title,
+        "subtitle": f"Similarity {other.similarity:.2f}",
+        "tags": other.tags or other.findings,
+        "own": other.own,
+    }
+
+
+def _earlier(worklist: Worklist, stored: Record) -> Json:
+    text, summary = stored.report.sections, stored.summary
+    return _comparable(text.findings, text.impression, summary.findings, views(worklist, stored)) | {
+        "id": summary.id,
+        "title": "Earlier study",
+        "subtitle": labels.day(summary.study_date) or "No date",
+        "tags": ["Signed" if stored.report.signature else "Unsigned draft", *summary.findings],
+        "earlier": True,
+    }
+
+
+def _comparable(findings_text: str, impression_text: str, findings: Sequence[str], shown: list[Json]) -> Json:
+    """What a case needs to be pinned beside the open one."""
+    sentences = [
+        {"section": section, "text": sentence, "cautions": unseen_in_image(sentence)}
+        for section, text in (("findings", findings_text), ("impression", impression_text))
+        for sentence in split_sentences(text)
+    ]
+    report = " ".join(filter(None, (findings_text, impression_text)))
+    return {"report": report, "sentences": sentences, "findings": findings, "views": shown}
+
+
+def _addresses(path: str, query: str = "") -> Json:
+    return {"pixels": f"{path}{query}", "thumbnail": f"{path}/thumbnail{query}"}

@@ -1,0 +1,80 @@
+"""Streaming an upload to disk, under names that say nothing of the patient."""
+
+import os
+from pathlib import Path
+
+from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import TypeAdapter, ValidationError
+from python_multipart import create_form_parser
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import Field, File
+
+from medassist.errors import MedAssistError
+from medassist.imaging.limits import MB, Limits
+from medassist.worklist.errors import storage_errors
+
+_NAMES = TypeAdapter(list[str])
+_LONGEST_NAME = 1000
+_DAMAGED = "The upload arrived damaged. Send the files again."
+
+
+class _Form:
+    """Starlette's own parser would hold every file open, and up to 1 MB of each in memory."""
+
+    def __init__(self) -> None:
+        self.files: list[tuple[Path, str]] = []
+        self.names: list[str] | None = None
+        self._open: File | None = None
+
+    def on_field(self, field: Field) -> None:
+        if field.field_name == b"names":
+            self.names = _NAMES.validate_json(field.value or b"")
+
+    def on_file(self, file: File) -> None:
+        if file.in_memory:
+            file.flush_to_disk()
+        # The parser flushes its last file once more at the end, so each is closed a turn late.
+        self.close()
+        self._open = file
+        name = (file.file_name or b"file").decode(errors="replace")
+        self.files.append((Path(os.fsdecode(file.actual_file_name or b"")), name))
+
+    def close(self) -> None:
+        if self._open:
+            self._open.close()
+
+
+async def receive_files(request: Request, folder: Path, limits: Limits) -> list[tuple[Path, str]]:
+    """Each file of a multipart form, with its name. A `names` field, a JSON list, may give the names."""
+    _check_size(int(request.headers.get("content-length", 0)), limits)
+    form, received = _Form(), 0
+    headers = {"Content-Type": request.headers.get("content-type", "").encode("latin-1")}
+    config = {
+        "UPLOAD_DIR": str(folder),
+        "UPLOAD_DELETE_TMP": False,
+        "MAX_FIELDS": 1,
+        "MAX_FIELD_SIZE": limits.files * _LONGEST_NAME,
+    }
+    try:
+        with storage_errors():
+            parser = create_form_parser(headers, form.on_field, form.on_file, config)
+            async for chunk in request.stream():
+                received += len(chunk)
+                _check_size(received, limits)
+                await run_in_threadpool(parser.write, chunk)
+                limits.check_count(len(form.files))
+            parser.finalize()
+    except (FormParserError, ValidationError) as error:
+        raise MedAssistError(_DAMAGED) from error
+    finally:
+        form.close()
+    names = form.names or [name for _, name in form.files]
+    if len(names) != len(form.files):
+        raise MedAssistError(_DAMAGED)
+    return [(path, name[-_LONGEST_NAME:]) for (path, _), name in zip(form.files, names, strict=True)]
+
+
+def _check_size(size: int, limits: Limits) -> None:
+    if size > limits.unpacked_bytes:
+        raise MedAssistError(f"Too much at once; the limit is {limits.unpacked_bytes / MB:,g} MB.")
