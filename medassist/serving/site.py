@@ -81,7 +81,7 @@ def _visitors_desks(
 
 
 def _shared_desk(stack: ExitStack, worklist: Worklist) -> Callable[[Request], Desk]:
-    pacs = open_pacs(worklist, worklist.home)
+    pacs = open_pacs(worklist)
     if pacs:
         stack.enter_context(closing(pacs)).start()
     return lambda request: Desk(worklist, request.scope.get("user"), pacs)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
@@ -65,7 +65,8 @@ class Analyst:
                     stored = analyses.current(db, case_id, self.assistant.model_version)
                     case = case_row(db, case_id)
                 if stored:
-                    return load_analysis(stored)
+                    with suppress(MedAssistError):  # One that cannot be read is simply made again.
+                        return load_analysis(stored)
                 analysis = self._analyse(case_id, case["input_revision"], bool(case["forced"]))
                 with self._database.write() as db:
                     if analyses.store(db, case_id, case["input_revision"], analysis):

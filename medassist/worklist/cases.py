@@ -162,7 +162,7 @@ class Cases:
             if analysis.draft is None:
                 return analysis
             analysis = replace(analysis, neighbours=assistant.similar(analysis, k=k, exclude=(case_id,)))
-            return assistant.redraft(analysis, overrides) if overrides else analysis
+            return assistant.redraft(analysis, overrides)
 
     def similar(
         self,

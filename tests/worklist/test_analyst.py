@@ -78,6 +78,14 @@ def test_a_failure_stops_no_other_case_names_no_patient_and_is_retried(worklist,
     assert worklist.analysis(first).draft
 
 
+def test_a_damaged_stored_analysis_is_made_again(worklist, add):
+    case = add()
+    draft = worklist.analysis(case).draft
+    with worklist._database.write() as db:
+        db.execute("UPDATE analyses SET analysis = x'00'")
+    assert worklist.analysis(case).draft == draft
+
+
 def test_a_new_model_redrafts_only_what_nobody_wrote_in(worklist, add, home):
     untouched, edited, signed = add(), add(), add()
     for case in (untouched, edited, signed):

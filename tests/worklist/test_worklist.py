@@ -70,8 +70,8 @@ def test_an_id_is_never_taken_for_a_path(worklist, add, home):
 
 def test_a_real_chest_is_read_signed_kept_found_and_deleted(chest_dicom, tmp_path):
     import PIL.Image
-    from medassist.assistant import Assistant
 
+    from medassist.assistant import Assistant
     from medassist.imaging import read_image
 
     copy = PIL.Image.fromarray((read_image(chest_dicom).pixels[::4, ::4] * 255).astype("uint8"))

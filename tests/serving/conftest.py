@@ -1,0 +1,90 @@
+import io
+import tarfile
+from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler
+
+import pytest
+
+from medassist.serving.settings import Settings
+from medassist.serving.site import running
+from medassist.serving.users import Users
+from tests.serving.clients import PASSWORD, USER, client_of, local_server
+from tests.worklist.samples import StandIn, write_dicom
+
+
+class Publisher(BaseHTTPRequestHandler):
+    def do_GET(self):
+        archive = io.BytesIO()
+        with tarfile.open(fileobj=archive, mode="w:gz") as tar:
+            member = tarfile.TarInfo("CXR1_IM-0001-1001.png")
+            member.size = 4
+            tar.addfile(member, io.BytesIO(b"test"))
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(archive.getvalue())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def publisher(monkeypatch):
+    """A Space fetches the reference images as it starts: from here, never from their real publisher."""
+    with local_server(Publisher) as url:
+        monkeypatch.setenv("MEDASSIST_OPENI_URL", url)
+        monkeypatch.delenv("SPACE_ID", raising=False)
+        yield url
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def users(home):
+    users = Users(home)
+    users.add(USER, PASSWORD)
+    return users
+
+
+@pytest.fixture
+def dicom(tmp_path):
+    return write_dicom(tmp_path / "Testpatient Alpha.dcm")
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def serve(stack, home, publisher):
+    def serve(**options):
+        settings = Settings(home, port=0, openi_url=publisher, **options)
+        return stack.enter_context(running(StandIn(home), settings))
+
+    return serve
+
+
+@pytest.fixture
+def connect(stack):
+    return lambda url, **options: stack.enter_context(client_of(url, **options))
+
+
+@pytest.fixture
+def new_page(program):
+    """Each page is another person's browser. It looks up no name, and so reaches only 127.0.0.1."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    only_loopback = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=program("chromium"), args=only_loopback)
+
+        def new_page():
+            page = browser.new_page(viewport={"width": 1440, "height": 900})
+            page.set_default_timeout(90_000)
+            return page
+
+        yield new_page
+        browser.close()
