@@ -1,0 +1,40 @@
+"""Words a plan: the captioner proposes, and the best candidate that says its plan is taken."""
+
+from collections.abc import Sequence
+
+from torch import Tensor
+
+from medassist.analysis import Sentence
+from medassist.drafting.plan import Slot
+from medassist.drafting.read_back import says_its_plan
+from medassist.drafting.wording import fixed_phrase, sentence_of
+from medassist.models.captioner import Candidate, Captioner
+
+# Less likely candidates are where the decoder's grammar fails.
+_LEAST_LOG_PROBABILITY = -4.5
+_MOST_ALTERNATIVES = 4
+_LENGTH_REWARD = 0.3
+
+
+def write_sentences(captioner: Captioner, memory: Tensor, slots: Sequence[Slot]) -> list[Sentence]:
+    proposals = captioner.candidates(memory, [slot.cues for slot in slots]) if slots else []
+    return [_choose(slot, own) for slot, own in zip(slots, proposals, strict=True)]
+
+
+def _choose(slot: Slot, candidates: Sequence[Candidate]) -> Sentence:
+    # Likelihood alone favours fragments. An Impression is meant to be terse.
+    reward = _LENGTH_REWARD if slot.section == "findings" else 0.0
+    ranked = sorted(candidates, key=lambda each: -each.log_probability - reward * len(each.words))
+    texts = (
+        sentence_of(each.words, slot) for each in ranked if each.log_probability > _LEAST_LOG_PROBABILITY
+    )
+    faithful = [text for text in dict.fromkeys(texts) if says_its_plan(text, slot)]
+    return Sentence(
+        key=slot.key,
+        section=slot.section,
+        text=faithful[0] if faithful else fixed_phrase(slot),
+        findings=slot.findings,
+        alternatives=tuple(faithful[1 : 1 + _MOST_ALTERNATIVES]),
+        needs_confirmation=slot.needs_confirmation,
+        fixed_phrase=not faithful,
+    )

@@ -1,0 +1,63 @@
+"""The images of the library's cases: the user's own under the home, and Open-i's wherever they were fetched."""
+
+import shutil
+from hashlib import sha256
+from io import BytesIO
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+import PIL.Image
+
+from medassist.analysis import Projection, ReferenceView
+from medassist.datasets.record import images_by_stem
+from medassist.imaging.case import Pixels
+from medassist.library.store import Entry
+from medassist.storage import write_atomically
+
+_LONGEST_SIDE = 1024
+
+
+class Pictures:
+    def __init__(self, own: Path, openi: Path) -> None:
+        self._own, self._openi = own, openi
+        self._listing: tuple[object, dict[str, Path]] = (None, {})
+
+    def keep(self, case_id: str, pixels: Pixels) -> str:
+        """Stores a 16-bit copy, large enough to compare and to embed again, and returns its name."""
+        picture = PIL.Image.fromarray(pixels).reduce(max(1, max(pixels.shape) // _LONGEST_SIDE))
+        content, name = BytesIO(), f"{uuid4().hex}.png"
+        PIL.Image.fromarray((np.asarray(picture) * 65535 + 0.5).astype(np.uint16)).save(
+            content, "PNG", compress_level=1
+        )
+        write_atomically(self._folder(case_id) / name, content.getvalue())
+        return name
+
+    def erase(self, case_id: str, but: tuple[str, ...] = ()) -> None:
+        for path in self._folder(case_id).glob("*"):
+            if path.name not in but:
+                path.unlink()
+        if not but:
+            shutil.rmtree(self._folder(case_id), ignore_errors=True)
+
+    def views(self, entry: Entry) -> tuple[ReferenceView, ...]:
+        """Those that are on this machine, frontal first."""
+        found = []
+        for name, stated in entry.views:
+            projection: Projection = "lateral" if stated == "lateral" else "frontal"
+            if path := self._folder(entry.id) / name if entry.own else self._openi_images().get(name):
+                found.append(ReferenceView(path, projection))
+        return tuple(sorted(found, key=lambda view: view.projection))
+
+    def _folder(self, case_id: str) -> Path:
+        # An id may be any text, and may name a patient.
+        return self._own / sha256(case_id.encode()).hexdigest()[:32]
+
+    def _openi_images(self) -> dict[str, Path]:
+        """Listed again only when the folders change, as they do during a download."""
+        stamp = [
+            folder.stat().st_mtime_ns for folder in (self._openi, self._openi / "images") if folder.is_dir()
+        ]
+        if stamp != self._listing[0]:
+            self._listing = (stamp, images_by_stem(self._openi))
+        return self._listing[1]

@@ -1,0 +1,71 @@
+"""The encoder's one pass over a batch of views, and what its heads make of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from threading import Lock
+
+import torch
+from torch import Tensor
+from torch.nn.functional import linear
+
+from medassist.models.device import has_bf16
+from medassist.models.encoder import pool_evidence
+from medassist.models.fast_encoder import FastEncoder
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """What the encoder saw in one view. All of it is on the CPU."""
+
+    features: Tensor
+    """(cells, FEATURES)"""
+    pooled: Tensor
+    maps: Tensor
+    """(labels, rows, columns)"""
+    logits: Tensor
+    checks: Tensor
+
+
+class Vision:
+    def __init__(self, weights: Mapping[str, Tensor], device: torch.device, precise: bool = False) -> None:
+        """`weights` is an `Encoder`'s state. `precise` keeps to float32 where half precision would be faster."""
+        half = (
+            torch.float16 if device.type == "cuda" else torch.bfloat16 if has_bf16(device) else torch.float32
+        )
+        features = {name.removeprefix("features."): value for name, value in weights.items()}
+        self._encoder = FastEncoder(features, device, torch.float32 if precise else half)
+        self._tagger, self._checks = (
+            (
+                weights[f"{head}.weight"].flatten(1).to(device).float(),
+                weights[f"{head}.bias"].to(device).float(),
+            )
+            for head in ("tagger", "checks")
+        )
+        self.device = device
+        # On a CPU, larger batches fall out of the cache and are slower.
+        self.batch_size = 256 if device.type == "cuda" else 4
+        self._lock = Lock()
+
+    def see(self, grey: Tensor) -> list[Sight]:
+        """`grey` is (views, size, size) bytes."""
+        sights: list[Sight] = []
+        while len(sights) < len(grey):
+            batch = grey[len(sights) : len(sights) + self.batch_size]
+            try:
+                with self._lock:
+                    outputs = self._pass(batch)
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise
+                self.batch_size = len(batch) // 2
+            else:
+                sights += map(Sight, *outputs)
+        return sights
+
+    @torch.no_grad()
+    def _pass(self, grey: Tensor) -> list[Tensor]:
+        features = self._encoder(grey.to(self.device))
+        exact = features.float()
+        pooled, maps = exact.mean((1, 2)), linear(exact, *self._tagger).permute(0, 3, 1, 2)
+        outputs = (features.flatten(1, 2), pooled, maps, pool_evidence(maps), linear(pooled, *self._checks))
+        return [output.cpu() for output in outputs]
