@@ -1,0 +1,144 @@
+"""Trains the DenseNet: on the labels, on its teachers' view of the same pixels, and on the checks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
+from torch.nn.functional import cross_entropy, mse_loss, smooth_l1_loss
+
+from medassist.findings.vocabulary import FINDINGS
+from medassist.models.encoder import CHEST, FEATURES, LATERAL, NEGATIVE, TURNS, Encoder, pool_evidence
+from medassist.training.augment import chance, uniform, vary_tone
+from medassist.training.examples import Batch, Examples, TaggingLoss
+from medassist.training.images import ImageSet
+from medassist.training.impostors import impostors, misoriented
+from medassist.training.loop import Schedule, fit
+from medassist.training.teacher import Teacher
+from medassist.training.validation import core_auroc, view_logits
+
+_LABEL_WEIGHT, _LOGIT_WEIGHT, _MAP_WEIGHT, _FEATURE_WEIGHT, _CHECK_WEIGHT = 0.25, 6.0, 1.0, 6.0, 2.0
+_BLENDED_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class StudentRecipe:
+    schedule: Schedule
+    batch_size: int = 128
+    compiled: bool = False
+
+
+class _Student(nn.Module):
+    """The encoder, with the parts that only training needs."""
+
+    def __init__(self, examples: Examples, teachers: Sequence[Teacher]) -> None:
+        super().__init__()
+        self.encoder = Encoder(len(examples.names))
+        self.tagging = TaggingLoss(examples)
+        self.imitators = nn.ModuleList(nn.Conv2d(FEATURES, teacher.width, 1) for teacher in teachers)
+        self.standardisers = nn.ModuleList(
+            nn.BatchNorm2d(teacher.width, 1e-3, affine=False) for teacher in teachers
+        )
+
+    def imitation_loss(
+        self, features: Tensor, maps: Tensor, images: Tensor, teachers: Sequence[Teacher]
+    ) -> Tensor:
+        with torch.no_grad():
+            seen = [teacher(images) for teacher in teachers]
+            each = torch.stack(
+                [teacher.tagger(own).float() for teacher, own in zip(teachers, seen, strict=True)]
+            )
+            wanted = [
+                standardise(own.float()) for standardise, own in zip(self.standardisers, seen, strict=True)
+            ]
+        gaps = smooth_l1_loss(pool_evidence(maps), pool_evidence(each).mean(0), reduction="none")
+        logits = gaps[:, : len(FINDINGS)].mean() + 0.3 * gaps[:, len(FINDINGS) :].mean()
+        copies = (
+            mse_loss(imitate(features).float(), own)
+            for imitate, own in zip(self.imitators, wanted, strict=True)
+        )
+        return (
+            _LOGIT_WEIGHT * logits
+            + _MAP_WEIGHT * smooth_l1_loss(maps.float(), each.mean(0))
+            + _FEATURE_WEIGHT * torch.stack(list(copies)).mean()
+        )
+
+
+def train_student(
+    recipe: StudentRecipe,
+    teachers: Sequence[Teacher],
+    examples: Examples,
+    others: ImageSet,
+    val: ImageSet,
+    state_file: Path,
+) -> Encoder:
+    device = examples.device
+    student = _Student(examples, teachers).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    encoder = student.encoder
+    encode = torch.compile(encoder, dynamic=False) if recipe.compiled else encoder
+
+    def loss_of(rows: Tensor) -> Tensor:
+        batch = examples.draw(rows)
+        chests, odd = len(rows), max(1, len(rows) // 12)
+        turned, negative, turns = misoriented(batch.images[:odd])
+        strangers = others.batch(torch.randint(len(others), (odd,), device=device), device)
+        upright, batch = _blended(batch)
+        images = vary_tone(torch.cat([upright, turned, impostors(batch.images[-odd:], strangers)]))
+        features = encode(images.contiguous(memory_format=torch.channels_last))
+        maps = encoder.tagger(features[:chests])
+        checks = encoder.checks(features.mean((2, 3))).float()
+        # The teachers see the tones unchanged, which teaches the student to ignore them.
+        imitation = student.imitation_loss(features[:chests], maps, upright, teachers) if teachers else 0
+        return (
+            (_LABEL_WEIGHT if teachers else 1) * student.tagging(maps, batch)
+            + imitation
+            + _CHECK_WEIGHT * _check_loss(checks, batch.lateral, negative, turns)
+        )
+
+    def validate() -> float:
+        return core_auroc(view_logits(lambda grey: encoder.tagger(encoder(grey)), val, device), val)
+
+    fit(
+        student,
+        lambda _: examples.shuffled(recipe.batch_size),
+        loss_of,
+        recipe.schedule,
+        state_file,
+        validate=validate,
+    )
+    return encoder
+
+
+def _blended(batch: Batch) -> tuple[Tensor, Batch]:
+    """Blends some images with others. The teachers have not memorised those, so they have more to teach."""
+    images = batch.images
+    share = uniform(images, 0, 0.5) * chance(images, _BLENDED_SHARE)
+    pure = (share < 0.15).flatten()
+    return images.lerp(images.roll(1, 0), share), replace(
+        batch,
+        weights=batch.weights * pure[:, None],
+        lateral=torch.where(pure, batch.lateral, -1),
+        box_masks=batch.box_masks * pure.view(-1, 1, 1, 1),
+    )
+
+
+def _check_loss(checks: Tensor, lateral: Tensor, negative: Tensor, turns: Tensor) -> Tensor:
+    upright, turned, strange = checks.split([len(lateral), len(turns), len(turns)])
+
+    def towards(logits: Tensor, target: Tensor | float, weight: Tensor | None = None) -> Tensor:
+        return binary_loss(logits, 0.005 + 0.99 * (torch.zeros_like(logits) + target), weight)
+
+    return (
+        towards(torch.cat([upright, turned])[:, CHEST], 1.0)
+        + 0.5 * towards(strange[:, CHEST], 0.0)
+        + towards(upright[:, LATERAL], lateral.clamp(min=0), (lateral >= 0).float())
+        + towards(upright[:, NEGATIVE], 0.0)
+        + cross_entropy(upright[:, TURNS], torch.zeros_like(lateral), label_smoothing=0.01)
+        + 0.3
+        * (
+            towards(turned[:, NEGATIVE], negative)
+            + cross_entropy(turned[:, TURNS], turns, label_smoothing=0.01)
+        )
+    )
