@@ -4,5 +4,5 @@ import logging
 import warnings
 
 # pydicom quotes the values that it dislikes, and those can be a patient's name.
-logging.getLogger("pydicom").propagate = False
+logging.getLogger("pydicom").setLevel(logging.CRITICAL)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"pydicom\.")

@@ -9,6 +9,7 @@ from functools import partial
 from io import BytesIO
 from itertools import pairwise
 from struct import unpack_from
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -79,24 +80,23 @@ def _native(parsed: Parsed, photometric: str, channels: int, notes: list[str]) -
     if any(parsed.stream.read(element.length - expected)[1:]):
         notes.append("The file holds more pixel data than its header declares: check that it is not skewed.")
     parsed.stream.seek(element.offset)
+    options: dict[str, Any] = {
+        "view_only": True,
+        "correct_unused_bits": False,
+        "rows": parsed.rows,
+        "columns": parsed.columns,
+        "number_of_frames": parsed.frames,
+        "samples_per_pixel": channels,
+        "photometric_interpretation": photometric,
+        "planar_configuration": int(number(parsed.dataset, "PlanarConfiguration", 0)),
+        "bits_allocated": bits,
+        "bits_stored": bits,
+        "pixel_representation": 0,
+        "pixel_keyword": element.keyword,
+        "pixel_vr": element.vr,
+    }
     samples, _ = get_decoder(parsed.syntax).as_array(
-        parsed.stream,
-        index=0,
-        raw=True,
-        validate=False,
-        view_only=True,
-        correct_unused_bits=False,
-        rows=parsed.rows,
-        columns=parsed.columns,
-        number_of_frames=parsed.frames,
-        samples_per_pixel=channels,
-        photometric_interpretation=photometric,
-        planar_configuration=int(number(parsed.dataset, "PlanarConfiguration", 0)),
-        bits_allocated=bits,
-        bits_stored=bits,
-        pixel_representation=0,
-        pixel_keyword=element.keyword,
-        pixel_vr=element.vr,
+        parsed.stream, index=0, raw=True, validate=False, **options
     )
     return samples
 

@@ -1,0 +1,128 @@
+"""Which signed reports are to go to which server, and which have arrived. It holds no patient data."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from medassist.pacs.errors import PacsError
+
+VERSION = 1
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 15, 900
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS deliveries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    case_id TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    format TEXT NOT NULL,
+    server TEXT NOT NULL,
+    user TEXT,
+    queued REAL NOT NULL,
+    due REAL NOT NULL DEFAULT 0,
+    sent REAL,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    error TEXT NOT NULL DEFAULT '',
+    instance_uid TEXT NOT NULL DEFAULT '',
+    UNIQUE (case_id, version, format, server)
+);
+CREATE INDEX IF NOT EXISTS waiting ON deliveries (id) WHERE sent IS NULL;
+"""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    id: int
+    case_id: str
+    version: int
+    format: str
+    server: str
+    user: str | None
+    state: Literal["waiting", "sent"]
+    attempts: int
+    error: str
+    queued: datetime
+    sent: datetime | None
+    instance_uid: str
+
+
+class Outbox:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._database() as db:
+            if db.execute("PRAGMA user_version").fetchone()[0] > VERSION:
+                raise PacsError(f"The outbox ({path}) was written by a newer MedAssist. Upgrade to use it.")
+            db.executescript(f"{_SCHEMA} PRAGMA user_version = {VERSION};")
+
+    def add(self, case_id: str, version: int, format: str, server: str, user: str | None) -> Delivery:
+        """One that was sent before waits again, so that the archive is asked whether it still has it."""
+        with self._database() as db:
+            db.execute(
+                "INSERT INTO deliveries (case_id, version, format, server, user, queued)"
+                " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET sent = NULL, user = excluded.user",
+                (case_id, version, format, server, user, time.time()),
+            )
+        where = "case_id = ? AND version = ? AND format = ? AND server = ?"
+        return self._select(where, case_id, version, format, server)[0]
+
+    def get(self, delivery_id: int) -> Delivery:
+        for delivery in self._select("id = ?", delivery_id):
+            return delivery
+        raise PacsError("This report is no longer in the outbox.")
+
+    def of_case(self, case_id: str) -> list[Delivery]:
+        return self._select("case_id = ?", case_id)
+
+    def waiting(self) -> list[Delivery]:
+        return self._select("sent IS NULL")
+
+    def due(self) -> list[Delivery]:
+        return self._select("sent IS NULL AND due <= ?", time.time())
+
+    def mark_sent(self, delivery: Delivery, instance_uid: str) -> None:
+        with self._database() as db:
+            db.execute(
+                "UPDATE deliveries SET sent = ?, instance_uid = ?, attempts = attempts + 1, error = ''"
+                " WHERE id = ?",
+                (time.time(), instance_uid, delivery.id),
+            )
+
+    def mark_failed(self, delivery: Delivery, error: str) -> None:
+        pause = min(_FIRST_PAUSE_S * 2**delivery.attempts, _LONGEST_PAUSE_S)
+        with self._database() as db:
+            db.execute(
+                "UPDATE deliveries SET due = ?, error = ?, attempts = attempts + 1"
+                " WHERE id = ? AND sent IS NULL",
+                (time.time() + pause, error, delivery.id),
+            )
+
+    def remove(self, delivery: Delivery) -> None:
+        with self._database() as db:
+            db.execute("DELETE FROM deliveries WHERE id = ?", (delivery.id,))
+
+    def _select(self, where: str, *values: object) -> list[Delivery]:
+        with self._database() as db:
+            rows = db.execute(f"SELECT * FROM deliveries WHERE {where} ORDER BY id", values).fetchall()
+        return [_delivery(row) for row in rows]
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._path, timeout=30)) as db, db:
+                db.row_factory = sqlite3.Row
+                yield db
+        except (sqlite3.DatabaseError, OverflowError) as error:
+            raise PacsError(f"The outbox cannot be used: {error}.") from error
+
+
+def _delivery(row: sqlite3.Row) -> Delivery:
+    plain = ("id", "case_id", "version", "format", "server", "user", "attempts", "error", "instance_uid")
+    return Delivery(
+        **{column: row[column] for column in plain},
+        state="sent" if row["sent"] else "waiting",
+        queued=datetime.fromtimestamp(row["queued"], UTC),
+        sent=datetime.fromtimestamp(row["sent"], UTC) if row["sent"] else None,
+    )

@@ -1,0 +1,150 @@
+"""Servers and callers, from `pacs.toml` in the home and from the environment."""
+
+import os
+import tomllib
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import unquote, urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+from pydantic.types import StringConstraints
+
+from medassist.locations import home_folder
+from medassist.pacs.errors import PacsError
+
+VERSION = 1
+_DEFAULT_PORTS = {"http": 80, "https": 443, "dicom": 104, "dicoms": 2762}
+_SECRETS = ("password", "token")
+
+AeTitle = Annotated[str, StringConstraints(pattern=r"^[!-\[\]-~][ -\[\]-~]{0,15}$")]
+Port = Annotated[int, Field(ge=0, le=65535)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Server(_Table):
+    url: str
+    formats: tuple[Literal["dicom-sr", "dicom-pdf"], ...] = Field(default=("dicom-sr",), min_length=1)
+    timeout: float = Field(default=20, gt=0, le=3600)
+    username: str = ""
+    password: SecretStr = SecretStr("")
+    token: SecretStr = SecretStr("")
+    ca_file: Path | None = None
+    certificate_file: Path | None = None
+    key_file: Path | None = None
+    allow_cleartext_login: bool = False
+    patient_in_url: bool = False
+    retrieve: Literal["get", "move"] = "get"
+    move_ae_title: AeTitle = "MEDASSIST_MOVE"
+    move_port: Port = 11113
+
+    @property
+    def is_web(self) -> bool:
+        return urlsplit(self.url).scheme in ("http", "https")
+
+    @property
+    def uses_tls(self) -> bool:
+        return urlsplit(self.url).scheme in ("https", "dicoms")
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    @property
+    def port(self) -> int:
+        parts = urlsplit(self.url)
+        return parts.port or _DEFAULT_PORTS[parts.scheme]
+
+    @property
+    def ae_title(self) -> str:
+        return unquote(urlsplit(self.url).username or "")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        parts = urlsplit(self.url)
+        if parts.scheme not in _DEFAULT_PORTS or not self.host or not self.port:
+            raise ValueError("url must look like https://host/dicom-web or dicom://AE_TITLE@host:104")
+        if parts.password or (self.is_web and parts.username):
+            raise ValueError("a login goes in username and password, not in the url")
+        if not self.is_web and not (0 < len(self.ae_title) <= 16 and self.ae_title.isascii()):
+            raise ValueError("url must name the server's AE title, as in dicom://AE_TITLE@host:104")
+        is_exposed = not (self.uses_tls or _is_loopback(self.host) or self.allow_cleartext_login)
+        if is_exposed and (self.password or self.token):
+            raise ValueError("the login would travel unencrypted: use TLS, or set allow_cleartext_login")
+        if (self.ca_file or self.certificate_file) and not self.uses_tls:
+            raise ValueError("certificates need a url that starts with https:// or dicoms://")
+        return self
+
+
+class Listening(_Table):
+    host: str = "127.0.0.1"
+    port: Port = 11112
+    callers: dict[AeTitle, str] = {}
+    """The host of each AE title that may push."""
+    timeout: float = Field(default=60, gt=0, le=3600)
+    ca_file: Path | None = None
+    certificate_file: Path | None = None
+    key_file: Path | None = None
+
+
+class Settings(_Table):
+    version: int = VERSION
+    ae_title: AeTitle = "MEDASSIST"
+    servers: dict[str, Server] = {}
+    listen: Listening = Listening()
+
+
+def settings_path(home: str | Path | None = None) -> Path:
+    return Path(os.environ.get("MEDASSIST_PACS_SETTINGS") or home_folder(home) / "pacs.toml")
+
+
+def load_settings(home: str | Path | None = None) -> Settings:
+    path = settings_path(home)
+    try:
+        named = "MEDASSIST_PACS_SETTINGS" in os.environ
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig")) if named or path.exists() else {}
+        if isinstance(version := tables.get("version"), int) and version > VERSION:
+            raise ValueError("it was written for a newer MedAssist")
+        _complete(tables, path.parent)
+        return Settings.model_validate(tables)
+    except ValidationError as error:
+        # Its own text would quote the values, a password among them.
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        detail = "; ".join(faults).replace("Value error, ", "").replace("Extra inputs are", "this key is")
+    except (OSError, ValueError) as error:
+        detail = str(error)
+    raise PacsError(f"The PACS settings ({path}) cannot be used: {detail}.")
+
+
+def _complete(tables: dict[str, Any], folder: Path) -> None:
+    """Adds what the environment gives, and finds files beside the settings."""
+    servers = tables.setdefault("servers", {})
+    if not isinstance(servers, dict):
+        return
+    for table in (*servers.values(), tables.get("listen")):
+        if not isinstance(table, dict):
+            continue
+        for key in ("ca_file", "certificate_file", "key_file"):
+            if key in table:
+                table[key] = folder / Path(str(table[key])).expanduser()
+                if not table[key].is_file():
+                    raise ValueError(f"{key} {table[key]} does not exist")
+        for secret in _SECRETS:
+            if variable := table.pop(f"{secret}_env", None):
+                if str(variable) not in os.environ:
+                    raise ValueError(f"the environment variable {variable} is not set")
+                table[secret] = os.environ[variable]
+    if os.environ.get("MEDASSIST_PACS_URL"):
+        variables = {key: f"MEDASSIST_PACS_{key.upper()}" for key in Server.model_fields if key != "formats"}
+        table = {key: os.environ[variable] for key, variable in variables.items() if variable in os.environ}
+        tables["servers"] = {"pacs": table} | {name: servers[name] for name in servers if name != "pacs"}
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,185 @@
+"""Both protocols against a real archive."""
+
+import logging
+import time
+
+import numpy as np
+import pytest
+from pydicom import uid
+
+from medassist.pacs import PacsError, StudyQuery, open_pacs
+from medassist.pacs.listener import listening
+from medassist.pacs.settings import load_settings
+from medassist.worklist import Basis
+from tests.imaging.samples import LOSSLESS, dicom, encoded, scene, stretch
+from tests.pacs.orthanc import running_orthanc
+
+PROTOCOLS = ["web", "dimse"]
+
+
+@pytest.fixture
+def pacs(orthanc, worklist):
+    orthanc.write_settings(worklist.home)
+    with open_pacs(worklist) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def searchable(orthanc):
+    people = [
+        ("Findme^Alpha", "20190102", "CR"),
+        ("Findme^Beta", "20190304", "DX"),
+        ("Тест^Ωμέγα", "20190506", "CR"),
+    ]
+    for number, (name, date, modality) in enumerate(people):
+        tags = {"PatientName": name, "PatientID": f"FIND-{number}", "AccessionNumber": f"A-{number}"}
+        tags |= {"StudyDate": date, "Modality": modality, "StudyInstanceUID": f"2.25.70{number}"}
+        orthanc.upload(encoded(dicom(SpecificCharacterSet="ISO_IR 192", **tags)))
+
+
+def upload_study(orthanc, syntaxes):
+    study_uid = uid.generate_uid()
+    images = [scene(4095 - number) for number in range(len(syntaxes))]
+    for values, syntax in zip(images, syntaxes, strict=True):
+        orthanc_id = orthanc.upload(encoded(dicom(values, syntax, StudyInstanceUID=study_uid)))
+    return study_uid, images, orthanc_id
+
+
+def assert_has_views(worklist, case_id, images):
+    views = worklist.case(case_id).views
+    assert len(views) == len(images)
+    for values in images:
+        assert any(np.allclose(view.pixels, stretch(values), atol=2e-5) for view in views)
+
+
+def reports_in(orthanc, study_uid):
+    return [each for each in orthanc.instances(study_uid) if "PixelData" not in each]
+
+
+@pytest.mark.parametrize("server", PROTOCOLS)
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        (StudyQuery(patient_name="findme"), [1, 0]),
+        (StudyQuery(patient_name="beta, findme"), [1]),
+        (StudyQuery(patient_name="Ωμέγα"), [2]),
+        (StudyQuery(patient_id="FIND-0"), [0]),
+        (StudyQuery(patient_id="FIND-*"), []),
+        (StudyQuery(accession="A-2"), [2]),
+        (StudyQuery(date_from="2019-03-01", date_to="20191231"), [2, 1]),
+        (StudyQuery(modality="dx"), [1]),
+        (StudyQuery(patient_name="nobody"), []),
+    ],
+)
+def test_find_gives_the_matches_newest_first(pacs, searchable, server, query, expected):
+    found = pacs.find(query, server)
+    assert [each.patient.id for each in found.studies] == [f"FIND-{number}" for number in expected]
+    assert not found.note
+
+
+@pytest.mark.parametrize("server", PROTOCOLS)
+def test_find_describes_a_study_and_says_when_there_are_more(pacs, searchable, server):
+    pacs.echo(server)
+    (found,) = pacs.find(StudyQuery(patient_id="FIND-2"), server).studies
+    assert (found.patient.name, found.study.uid, found.study.date) == ("Тест^Ωμέγα", "2.25.702", "20190506")
+    assert (found.modalities, found.instances) == (("CR",), 1)
+    cut = pacs.find(StudyQuery(), server, limit=2)
+    assert len(cut.studies) == 2 and "More than 2" in cut.note
+
+
+@pytest.mark.parametrize("server", [*PROTOCOLS, "move"])
+def test_fetch_brings_every_view_in_every_syntax(pacs, orthanc, worklist, server):
+    # This Orthanc predates HTJ2K.
+    study_uid, images, _ = upload_study(orthanc, [each for each in LOSSLESS if each != uid.HTJ2KLossless])
+    imported = pacs.fetch(study_uid, server=server)
+    assert not imported.skipped
+    assert_has_views(worklist, *imported.case_ids, images)
+
+
+@pytest.mark.parametrize("server", [*PROTOCOLS, "move"])
+def test_a_report_and_its_amendment_join_the_study_once(pacs, orthanc, worklist, sign, server, caplog):
+    caplog.set_level(logging.DEBUG)
+    study_uid, _, _ = upload_study(orthanc, [uid.ExplicitVRLittleEndian])
+    assert pacs.find(StudyQuery(patient_name="Test One", patient_id="TEST-1"), server).studies
+    (case_id,) = pacs.fetch(study_uid, server=server).case_ids
+    with pytest.raises(PacsError, match="Sign the report"):
+        pacs.send(case_id, server=server)
+
+    record = sign(case_id, "First impression.")
+    first = pacs.send(case_id, "tester", server)
+    worklist.amend(case_id, Basis(record.revision))
+    again = pacs.send(case_id, "tester", server)
+    assert [each.state for each in first + again] == ["sent"] * 2 * len(first)
+    assert sorted(each.SOPInstanceUID for each in reports_in(orthanc, study_uid)) == sorted(
+        each.instance_uid for each in first
+    )
+
+    sign(case_id, "Second impression.")
+    amended = pacs.send(case_id, "tester", server)
+    stored = {each.SOPInstanceUID: each for each in reports_in(orthanc, study_uid)}
+    assert len(stored) == 2 * len(first)
+    texts = [element.value for element in stored[amended[0].instance_uid].iterall() if element.VR == "UT"]
+    assert "Second impression." in texts
+    assert ("tester", "sent to PACS") in [(event.user, event.action) for event in worklist.audit(case_id)]
+    assert pacs.deliveries() == ()
+
+    refetched = pacs.fetch(study_uid, server=server)
+    assert (refetched.known, refetched.skipped) == ((case_id,), ())
+    assert "TEST-1" not in caplog.text and "Test^One" not in caplog.text
+
+
+@pytest.mark.parametrize("server", PROTOCOLS)
+@pytest.mark.parametrize(
+    ("study_uid", "message"), [("2.25.404", "no images"), ("../../system", "not a study")]
+)
+def test_fetching_no_study_says_so(pacs, server, study_uid, message):
+    with pytest.raises(PacsError, match=message):
+        pacs.fetch(study_uid, server=server)
+
+
+def test_wrong_settings_are_named(orthanc, connect):
+    with pytest.raises(PacsError, match=r"401.*login"):
+        connect(f"{orthanc.url}/dicom-web", username="tester", password="wrong").echo()
+    with pytest.raises(PacsError, match="rejected"):
+        connect(f"dicom://OTHER@127.0.0.1:{orthanc.dicom_port}").echo()
+    study_uid, _, _ = upload_study(orthanc, [uid.ExplicitVRLittleEndian])
+    moving = {"retrieve": "move", "move_ae_title": "UNKNOWN", "move_port": orthanc.move_port}
+    with pytest.raises(PacsError, match="refused to send the images to UNKNOWN"):
+        connect(f"dicom://ORTHANC@127.0.0.1:{orthanc.dicom_port}", **moving).fetch(study_uid)
+
+
+def test_orthanc_pushes_a_study_into_the_worklist(pacs, orthanc, worklist):
+    _, images, orthanc_id = upload_study(orthanc, [uid.JPEG2000Lossless, uid.ImplicitVRLittleEndian])
+    with listening(worklist, load_settings(worklist.home)):
+        orthanc.request("POST", "/modalities/medassist/store", json=[orthanc_id])
+    (row,) = worklist.search().rows
+    assert_has_views(worklist, row.id, images)
+
+
+def test_reports_wait_while_the_pacs_is_down_and_go_after_a_restart(program, tmp_path, worklist, signed_case):
+    with running_orthanc(program("Orthanc"), tmp_path / "orthanc") as orthanc:
+        orthanc.write_settings(worklist.home)
+        orthanc.stop()
+        with open_pacs(worklist) as pacs:
+            for server in PROTOCOLS:
+                (delivery,) = pacs.send(signed_case, server=server)
+                assert delivery.state == "waiting" and "cannot be reached" in delivery.error
+        orthanc.start()
+        with open_pacs(worklist) as pacs:
+            assert [each.server for each in pacs.deliveries()] == PROTOCOLS
+            pacs.start()
+            deadline = time.monotonic() + 60
+            while pacs.deliveries() and time.monotonic() < deadline:
+                time.sleep(0.05)
+            assert [each.state for each in pacs.deliveries(signed_case)] == ["sent", "sent"]
+        assert len(reports_in(orthanc, worklist.views(signed_case)[0].header.study.uid)) == 1
+
+
+def test_a_report_that_the_archive_drops_in_silence_is_not_sent(program, tmp_path, worklist, signed_case):
+    script = tmp_path / "filter.lua"
+    script.write_text("function ReceivedInstanceFilter(dicom, origin, info) return false end")
+    with running_orthanc(program("Orthanc"), tmp_path / "orthanc", LuaScripts=[str(script)]) as orthanc:
+        orthanc.write_settings(worklist.home)
+        for server in PROTOCOLS:
+            (delivery,) = open_pacs(worklist).send(signed_case, server=server)
+            assert delivery.state == "waiting" and "does not confirm" in delivery.error
