@@ -81,7 +81,7 @@ function showWarnings() {
   const { study, analysis, record } = state;
   const line = (kind, text, action) => el("div", { class: `callout ${kind}` }, el("span", {}, text), action);
   const isDraft = record?.status === "draft";
-  const isRefused = analysis && !analysis.findings.length;
+  const isRefused = analysis?.views.some((view) => !view.chest_radiograph) && !record.forced;
   const warnings = new Set([...(study?.views.flatMap((view) => view.warnings) ?? []), ...(analysis?.warnings ?? [])]);
   const corrections = (analysis?.views ?? []).map(({ fault, correction }, view) => {
     const label = study.views.length > 1 ? `Correct view ${view + 1}` : "Correct it";

@@ -26,7 +26,7 @@ const SHORTCUTS = {
     ["e", "Export", "#open-export"],
     ["t", "Type in Findings", () => write("findings")],
     ["y", "Type in Impression", () => write("impression")],
-    ["a", "Normal report", "#normal"],
+    ["Alt+A", "Normal report", "#normal"],
     ["o", "Open files", "#files"],
     ["/", "Search the worklist", () => $("search").focus()],
     ["[", "Show or hide the side panel", "#toggle-sidebar"],
@@ -90,7 +90,7 @@ function actionFor(event) {
   }
   if (key === "escape") return focusViewer;
   // On a Mac, Alt types other characters; they are not in the list, and so stay text.
-  if (event.altKey) return /^[a-z]$/.test(key) && BY_KEY.get(key);
+  if (event.altKey) return /^[a-z]$/.test(key) && (BY_KEY.get(`alt+${key}`) ?? BY_KEY.get(key));
   return !isTyping && BY_KEY.get(ALIASES[key] ?? key);
 }
 

@@ -20,7 +20,9 @@ async function search() {
   const neighbours = await ask(`cases/${study.id}/similar`, { k: Number($("k").value), words: $("similar-words").value, ...filter });
   if (!neighbours || study !== state.study) return;
   isSearching = false;
-  update({ neighbours });
+  // A pinned case may have got its images since.
+  const withImages = (pin) => (!pin.views.length && neighbours.find(({ id, views }) => id === pin.id && views.length)) || pin;
+  update({ neighbours, pins: state.pins.map(withImages) });
   $("neighbours").scrollTo(0, 0);
 }
 

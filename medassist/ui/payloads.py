@@ -54,6 +54,7 @@ def record(worklist: Worklist, stored: Record) -> Json:
     return version(stored.report) | {
         "revision": stored.revision,
         "edited": stored.edited,
+        "forced": stored.forced,
         "overrides": dict(stored.overrides),
         "editor_state": stored.editor_state,
         "in_library": worklist.in_library(stored.summary.id),
@@ -118,7 +119,7 @@ def neighbour(other: Neighbour) -> Json:
     return _comparable(other.findings_text, other.impression_text, other.findings, shown) | {
         "id": other.id,
         "title": title,
-        "subtitle": f"Similarity {other.similarity:.2f}",
+        "subtitle": f"{other.similarity:.2f} similar",
         "tags": other.tags or other.findings,
         "own": other.own,
     }

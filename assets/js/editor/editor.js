@@ -25,7 +25,8 @@ export function editOf(record, analysis) {
     const placed = stored ? [] : sentences.filter((line) => locate(sections[line.section], line.text) >= 0);
     return { sections, overrides, analysis, draft: sentences, placed };
   }
-  const edit = { sections, overrides, analysis, draft: stored.draft, placed: stored.placed };
+  const withEvidence = (old) => sentences.find(({ key, text }) => key === old.key && text === old.text) ?? old;
+  const edit = { sections, overrides, analysis, draft: stored.draft.map(withEvidence), placed: stored.placed };
   // The draft is another one after a corrected image, a further view or a new model.
   return analysis && record.status === "draft" ? withAnalysis(edit, analysis) : edit;
 }

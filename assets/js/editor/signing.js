@@ -57,7 +57,8 @@ async function askToSign() {
     );
     submit.textContent = warnings.length ? "Sign anyway" : lines.length ? "Confirm and sign" : "Sign report";
     submit.disabled = false;
-    (signer.value ? submit : signer).focus();
+    // Not the button: stray typing that opened this dialog would press it with its next space.
+    signer.focus();
   }
 
   form.onsubmit = async (event) => {

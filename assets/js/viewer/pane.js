@@ -6,6 +6,8 @@ import { placement, plainLook, plainPose, transformedBox } from "./display.js";
 import { Measurements } from "./measure.js";
 import { loadPicture, Painter } from "./picture.js";
 
+const GUIDE = "#6cb6ff";
+
 export class Pane {
   picture = null;
   /** The pane whose look this one shares while they are linked. */
@@ -111,10 +113,13 @@ export class Pane {
   }
 
   #drawGuides(context, toScreen) {
-    Object.assign(context, { strokeStyle: "#6cb6ff", lineWidth: 1.5 });
+    Object.assign(context, { strokeStyle: GUIDE, lineWidth: 1.5 });
     if (this.region) {
       const { left, top, right, bottom } = this.region;
       const box = transformedBox(toScreen.scale(this.picture.width, this.picture.height), left, top, right, bottom);
+      context.strokeStyle = "#000a";
+      context.strokeRect(box.x, box.y, box.width, box.height);
+      context.strokeStyle = GUIDE;
       context.setLineDash([6, 4]);
       context.strokeRect(box.x, box.y, box.width, box.height);
       context.setLineDash([]);

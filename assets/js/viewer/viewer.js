@@ -135,6 +135,7 @@ function toggleLink() {
 export function setUpViewer() {
   active = main = newPane("Radiograph");
   $("panes").append(main.node);
+  main.node.append($("heat"));
   setUpToolbar(viewer);
   $("link").onclick = toggleLink;
   $("opacity").oninput = showOverlays;

@@ -1,0 +1,115 @@
+"""An assistant whose answers follow from the picture, so that tests of the page do not hang on a checkpoint."""
+
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from medassist.analysis import (
+    Analysis,
+    Draft,
+    Finding,
+    Neighbour,
+    ReferenceView,
+    Region,
+    Reliability,
+    Sentence,
+    ViewCheck,
+)
+from medassist.drafting.plan import plan_draft
+from medassist.drafting.wording import fixed_phrase
+from medassist.findings.vocabulary import FINDINGS
+from medassist.imaging.orientation import Correction
+from tests.worklist.samples import ABNORMAL, NORMAL, NOT_CHEST, StandIn
+
+OTHER_WORDING = "Cardiomegaly, in other words."
+HEART = Region(0, 0.4, 0.5, 0.8, 0.8)
+_ABNORMAL = {"cardiomegaly": (0.9, "present"), "atelectasis": (0.4, "uncertain")}
+_REFERENCES = [
+    Neighbour("CXR1", 0.99, "Test heart is large. Stable 3 cm XXXX.", "Test one.", ("Big",), ("cardiomegaly",)),
+    Neighbour("CXR2", 0.98, "Test fluid on the left.", "Test two.", ("Wet",), ("pleural effusion",)),
+    *(Neighbour(f"CXR{n}", 1 - n / 100, "Test lungs are fine.", "", ("normal",), ()) for n in range(3, 25)),
+]
+
+
+def picture(brightness=NORMAL, seed=0, size=(250, 200)):
+    """Grey from 0 to 1, with a white marker in the top left corner and a black one beside it."""
+    pixels = np.full(size, brightness) + np.random.default_rng(seed).uniform(-0.004, 0.004, size)
+    rows, columns = size[0] // 5, size[1] // 5
+    pixels[:rows, :columns], pixels[:rows, columns : 2 * columns] = 1, 0
+    return pixels
+
+
+def write_png(path, pixels):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.rint(pixels * 65535).astype(np.uint16)).save(path)
+    return path
+
+
+def _finding(name, abnormal):
+    probability, status = _ABNORMAL[name] if abnormal and name in _ABNORMAL else (0.02, "absent")
+    if name == "fracture":
+        return Finding(name, probability, "not assessed")
+    return Finding(name, probability, status, Reliability(0.75, 0.5, 32, 310, "Open-i"))
+
+
+def _check(view):
+    chest = bool(np.median(view.pixels) > 2 * NOT_CHEST)
+    rows, columns = view.pixels.shape
+    upside_down = chest and view.pixels[-1, -1] > 0.99
+    return ViewCheck(chest, "lateral" if columns > rows else "frontal", Correction(2 if upside_down else 0))
+
+
+class Scripted(StandIn):
+    """A bright picture is abnormal and a dark one no chest. A wide one is lateral."""
+
+    def analyze(self, case, k=5, overrides=None, force=False, exclude=()):
+        self.before_analysis(case)
+        views = tuple(map(_check, case.views))
+        chest = views[0].chest_radiograph
+        warnings = [f"It looks {view.correction.fault}." for view in views if view.correction]
+        analysis = Analysis(self.model_version, chest, (*warnings, *["It is no chest."] * (not chest)), views)
+        if not (chest or force):
+            return analysis
+        abnormal = np.median(case.views[0].pixels) > (NORMAL + ABNORMAL) / 2
+        hot_top_left = np.zeros((len(views), len(FINDINGS), 4, 4), np.float32)
+        hot_top_left[..., 0, 0] = 20
+        crops = np.array([[0, 0, 1, 1]] * len(views), np.float32)
+        tensors = {"maps": hot_top_left, "crops": crops, "turns": np.zeros(len(views), np.float32)}
+        findings = tuple(_finding(name, abnormal) for name in FINDINGS)
+        return self.redraft(replace(analysis, findings=findings, tensors=tensors), {})
+
+    def redraft(self, analysis, overrides):
+        findings = []
+        for finding in analysis.findings:
+            if said := overrides.get(finding.name):
+                qualifiers = {"side": said.side, "zone": said.zone, "severity": said.severity}
+                status = "present" if said.present else "absent"
+                finding = replace(finding, status=status, overridden=True, **qualifiers)
+            findings.append(finding)
+        draft = Draft(tuple(map(_sentence, plan_draft(findings))))
+        return replace(analysis, findings=tuple(findings), draft=draft, overrides=dict(overrides))
+
+    def similar(self, analysis, k=5, having=(), lacking=(), words="", exclude=()):
+        return tuple(
+            replace(other, views=self.reference_views(other.id))
+            for other in (*self.library.values(), *_REFERENCES)
+            if other.id not in exclude
+            and set(having) <= set(other.findings)
+            and not set(lacking) & set(other.findings)
+            and words.lower() in other.report.lower()
+        )[:k]
+
+    def reference_views(self, id):
+        paths = sorted((self.data / "openi" / "images").glob(f"{id}_*.png"))
+        return tuple(ReferenceView(path, "lateral" if "side" in path.name else "frontal") for path in paths)
+
+    def examples(self):
+        return {"Test example": (write_png(self.home / "example.png", picture(ABNORMAL)),)}
+
+
+def _sentence(slot):
+    sentence = Sentence(slot.key, slot.section, fixed_phrase(slot), slot.findings)
+    if slot.key == "findings:cardiomegaly":
+        return replace(sentence, region=HEART, neighbours=("CXR1",), alternatives=(OTHER_WORDING,))
+    return replace(sentence, needs_confirmation=slot.needs_confirmation)

@@ -1,0 +1,91 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.ui.scripted import picture, write_png
+from tests.worklist.samples import write_dicom
+
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
+
+
+def pin(room, title):
+    room.page.get_by_role("button", name=f"Compare with {title},").click()
+
+
+def test_pinned_cases_show_like_beside_like_linked_or_free(room, model, png):
+    write_png(model.data / "openi/images/CXR1_a-side.png", picture(0.2))
+    write_png(model.data / "openi/images/CXR1_b-front.png", picture(0.5))
+    room.open(png(), png(size=(200, 250)))
+    pin(room, "CXR1")
+    beside = room.page.get_by_role("img", name="Pinned image: CXR1")
+    expect(beside).to_have_attribute("data-shown", re.compile("views/1"))
+    room.click("View 2: Lateral")
+    expect(beside).to_have_attribute("data-shown", re.compile("views/0"))
+
+    zooms, plain = room.page.locator(".corner.bottom.right"), room.colour_at(0.5, 0.5, beside)
+    room.click("Zoom in")
+    room.drag((0.5, 0.5), (0.5, 0.6))
+    expect(zooms).to_contain_text(["Zoom 125%", "Zoom 125%"])
+    assert room.colour_at(0.5, 0.5, beside) < plain
+    room.click("Linked")
+    room.click("Reset the view")
+    expect(zooms).to_contain_text(["Zoom 100%", "Zoom 125%"])
+
+    for title in ("CXR2", "CXR3", "CXR4"):
+        pin(room, title)
+    expect(room.notices).to_contain_text("Up to 3")
+    expect(room.page.locator(".pane")).to_have_count(4)
+    room.page.keyboard.press("c")
+    expect(room.page.locator(".pane")).to_have_count(1)
+
+
+def test_reports_sit_side_by_side_and_a_sentence_is_copied_with_a_flag(reading):
+    draft = reading.findings.input_value()
+    pin(reading, "CXR1")
+    pin(reading, "CXR2")
+    columns = reading.page.get_by_role("article")
+    expect(columns.nth(0).locator(".chip")).to_have_text(["= cardiomegaly", "≠ atelectasis"])
+    expect(columns.nth(1).locator(".chip")).to_have_text(["= cardiomegaly"])
+    expect(columns.nth(2).locator(".chip")).to_have_text(["≠ pleural effusion"])
+
+    reading.click("Test heart is large.")
+    expect(reading.notices.get_by_role("alert")).to_have_count(0)
+    reading.click("Stable 3 cm XXXX.")
+    expect(reading.notices.get_by_role("alert")).to_contain_text(re.compile("redaction.*earlier.*measurement"))
+    reading.click("Test two.")
+    expect(reading.findings).to_have_value(f"{draft} Test heart is large. Stable 3 cm XXXX.")
+    expect(reading.impression).to_have_value(re.compile(r"\. Test two\.$"))
+
+
+def test_neighbours_are_counted_filtered_and_contrasted(reading):
+    page, titles = reading.page, reading.page.locator(".card strong")
+    expect(titles).to_have_count(5)
+    expect(page.locator(".card").first).to_contain_text(re.compile("0.99.*Big.*Test heart is large"))
+    for k in (1, 20):
+        page.get_by_label("k: number of similar cases").fill(str(k))
+        expect(titles).to_have_count(k)
+    page.get_by_label("Filter by finding").select_option(label="With pleural effusion")
+    expect(titles).to_have_text(["CXR2"])
+    page.get_by_label("Words in the report").fill("large")
+    expect(page.get_by_text("No case matches the filter.")).to_be_visible()
+    page.get_by_label("Filter by finding").select_option(label="Without pleural effusion")
+    expect(titles).to_have_text(["CXR1"])
+
+    reading.select_finding("pleural effusion")
+    reading.click("Nearest with and without")
+    expect(page.locator("#comparison header")).to_contain_text(
+        ["This case", "CXR2Nearest with pleural effusion", "CXR1Nearest without pleural effusion"]
+    )
+
+
+def test_an_earlier_study_of_the_patient_can_be_pinned(room, tmp_path):
+    room.open(write_dicom(tmp_path / "other.dcm", 1, PatientID="OTHER", PatientName="Testpatient^Beta"))
+    room.open(write_dicom(tmp_path / "old.dcm", 2, StudyDate="20200102"))
+    old = room.case_id
+    room.findings.fill("The old test report.")
+    room.open(write_dicom(tmp_path / "new.dcm", 3))
+    expect(room.page.locator(".card.earlier")).to_have_count(1)
+    room.page.keyboard.press("c")
+    expect(room.page.get_by_role("article").last).to_contain_text(re.compile("2020-01-02.*old test report"))
+    expect(room.page.get_by_role("img", name="Pinned")).to_have_attribute("data-shown", re.compile(old))

@@ -1,0 +1,109 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from medassist.worklist import StorageError
+
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
+
+
+def test_signing_asks_about_warnings_and_lines_that_the_model_did_not_assess(reading, site):
+    reading.click("Accept cardiomegaly")
+    expect(reading.page.locator('[data-finding="cardiomegaly"]')).to_contain_text("Accepted")
+    reading.type_at_end(reading.findings, " No cardiomegaly. XXXX.")
+    reading.impression.fill("")
+    unassessed = reading.page.locator(".field mark.confirm").all_text_contents()
+    assert len(unassessed) == 2
+    reading.page.keyboard.press("Control+Enter")
+    for fault in ("cardiomegaly", "Impression", "XXXX"):
+        expect(reading.dialog.locator(".warnings")).to_contain_text(fault)
+    expect(reading.dialog.locator(".rows span")).to_have_text(unassessed)
+    reading.dialog.get_by_role("button", name="Remove").last.click()
+    expect(reading.dialog.locator(".rows span")).to_have_text(unassessed[:1])
+    expect(reading.button("Sign anyway")).to_be_visible()
+    reading.confirm_signature()
+
+    signed = site.worklist.record(reading.case_id).report
+    assert signed.sections.findings == reading.findings.input_value()
+    assert [line in signed.sections.findings for line in unassessed] == [True, False]
+
+
+def test_a_late_autosave_cannot_replace_the_signed_text_which_only_an_amendment_follows(reading, site):
+    page, held = reading.page, []
+    page.route("**/save", lambda route: held.append(route), times=1)
+    with page.expect_request("**/save"):
+        reading.findings.fill("Early text.")
+    reading.findings.fill("Signed text.")
+    reading.sign()
+    with page.expect_response("**/save"):
+        held[0].continue_()
+    expect(reading.findings).not_to_be_editable()
+    expect(reading.button("Reject cardiomegaly")).to_be_disabled()
+
+    reading.click("Amend")
+    reading.findings.fill("A mistake.")
+    reading.click("Discard amendment")
+    reading.click("Discard")
+    expect(reading.findings).to_have_value("Signed text.")
+    reading.click("Amend")
+    reading.findings.fill("Amended text.")
+    reading.sign("Second Tester")
+    expect(page.locator("#report-status")).to_have_text("Amended · version 2")
+    first, second = site.worklist.versions(reading.case_id)
+    assert [first.sections.findings, second.sections.findings] == ["Signed text.", "Amended text."]
+    assert second.amends == first.id
+
+    reading.click("Versions and audit trail")
+    expect(reading.dialog.get_by_role("table")).to_contain_text(re.compile("Second TesterSigned.*Imported"))
+    reading.dialog.get_by_text("Version 1 ·").click()
+    reading.click("Export version 1")
+    assert b"Signed text." in reading.download(lambda: reading.click("Text"))[1]
+
+
+def test_two_tabs_get_a_conflict_and_lose_nothing(reading, visit, site):
+    other = visit(site)
+    other.rows.first.click()
+    other.wait_for_case()
+    reading.findings.fill("First tab.")
+    reading.wait_until_saved()
+    other.findings.fill("Second tab.")
+    expect(other.page.get_by_role("alert")).to_contain_text("changed in another tab")
+    expect(other.findings).to_have_value("Second tab.")
+    assert site.worklist.record(reading.case_id).report.sections.findings == "First tab."
+
+    other.click("Keep my text")
+    other.wait_until_saved()
+    reading.findings.fill("First tab again.")
+    reading.click("Load the other text")
+    expect(reading.findings).to_have_value("Second tab.")
+
+    reading.sign()
+    other.findings.fill("After the signature.")
+    other.click("Keep my text")
+    other.wait_until_saved()
+    versions = site.worklist.versions(reading.case_id)
+    assert [(each.status, each.sections.findings) for each in versions] == [
+        ("signed", "Second tab."),
+        ("draft", "After the signature."),
+    ]
+
+
+def test_a_full_disk_keeps_the_text_on_screen(reading, site, png, monkeypatch):
+    def refuse(*_):
+        raise StorageError("The disk is full.")
+
+    first = reading.case_id
+    monkeypatch.setattr(site.worklist, "save", refuse)
+    reading.findings.fill("Not stored yet.")
+    expect(reading.page.locator("#save-problem")).to_contain_text("The disk is full.")
+    reading.upload(png())
+    expect(reading.notices).to_contain_text("not saved")
+    expect(reading.findings).to_have_value("Not stored yet.")
+    assert b"Not stored yet." in reading.export("Text")
+
+    monkeypatch.delattr(site.worklist, "save")
+    reading.findings.press("End")
+    reading.page.keyboard.type("!")
+    reading.wait_until_saved()
+    assert site.worklist.record(first).report.sections.findings == "Not stored yet.!"

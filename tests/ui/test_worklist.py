@@ -1,0 +1,98 @@
+import re
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.worklist.samples import ABNORMAL, NORMAL, write_dicom
+
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
+
+
+def test_a_folder_is_analysed_in_the_background_then_sorted_searched_and_read(room, model, tmp_path):
+    page, titles = room.page, room.rows.locator("strong")
+    for seed, (name, brightness) in enumerate((("Old", ABNORMAL), ("Middle", NORMAL), ("Recent", NORMAL))):
+        tags = {"PatientName": f"Test^{name}", "PatientID": name, "StudyDate": f"202{seed}0101"}
+        write_dicom(tmp_path / "cd" / name / "image", seed, brightness, **tags)
+    (tmp_path / "cd" / "readme.txt").write_text("Not an image.")
+    go_on = threading.Event()
+    model.before_analysis = lambda case: go_on.wait(60)
+    page.get_by_label("Open folder").set_input_files(tmp_path / "cd")
+    expect(room.notices).to_contain_text("cd/readme.txt")
+    expect(page.locator("#progress")).to_contain_text("0 of 3")
+    page.wait_for_selector("canvas[data-shown]")
+    go_on.set()
+    expect(page.locator("#progress")).to_be_hidden()
+
+    expect(titles.first).to_have_text("Test, Old")
+    page.get_by_label("Sort by").select_option("date")
+    expect(titles).to_have_text(["Test, Recent", "Test, Middle", "Test, Old"])
+    room.rows.first.click()
+    expect(page.locator("#patient-name")).to_have_text("Test, Recent")
+    room.findings.fill("A zebra.")
+    page.keyboard.press("Alt+s")
+    expect(room.dialog.get_by_label("Signed by")).to_be_focused()
+    room.confirm_signature()
+    page.keyboard.press("n")
+    expect(page.locator("#patient-name")).to_have_text("Test, Middle")
+    page.keyboard.press("b")
+    expect(room.findings).to_have_value("A zebra.")
+
+    search = page.get_by_label("Search the worklist")
+    for words, name in (("middle", "Middle"), ("zebra", "Recent"), ("cardiomegaly old", "Old")):
+        search.fill(words)
+        expect(titles).to_have_text([f"Test, {name}"])
+    search.fill("")
+    page.get_by_label("Worklist finding").select_option("cardiomegaly")
+    expect(titles).to_have_text(["Test, Old"])
+    page.get_by_label("Worklist finding").select_option("")
+    page.get_by_label("Status", exact=True).select_option("signed")
+    expect(titles).to_have_text(["Test, Recent"])
+    name, table = room.download(lambda: room.click("Download the worklist as CSV"))
+    assert (name, b"Recent" in table, b"Middle" in table) == ("worklist.csv", True, False)
+
+
+def test_images_dropped_together_are_one_case(room, png):
+    drop = """(contents) => {
+        const dataTransfer = new DataTransfer();
+        contents.forEach((bytes, at) => dataTransfer.items.add(new File([new Uint8Array(bytes)], `${at}.png`)));
+        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    }"""
+    room.page.evaluate(drop, [list(png(size=(50, 40)).read_bytes()) for _ in range(2)])
+    expect(room.page.get_by_label("Views").get_by_role("button")).to_have_count(2)
+    expect(room.rows).to_have_count(1)
+
+
+def test_bad_files_are_named_and_the_text_stays(reading, png, tmp_path):
+    reading.findings.fill("Still mine.")
+    contents = {"empty.dcm": b"", "notes.txt": b"words", "cut.png": png().read_bytes()[:400]}
+    for name, content in contents.items():
+        (tmp_path / name).write_bytes(content)
+        reading.upload(tmp_path / name)
+        expect(reading.notices.get_by_role("alert")).to_contain_text(re.compile(f"{name}: .+"))
+    with (tmp_path / "huge.dcm").open("wb") as huge:
+        huge.truncate(501_000_000)
+    reading.upload(tmp_path / "huge.dcm")
+    expect(reading.notices).to_contain_text("huge.dcm: the file holds 501 MB; the limit is 500 MB.")
+    expect(reading.findings).to_have_value("Still mine.")
+    expect(reading.rows).to_have_count(1)
+
+
+def test_a_signed_case_joins_the_library_until_it_is_deleted(room, model, png):
+    room.click("Test example")
+    room.wait_for_case()
+    room.findings.fill("My teaching case.")
+    room.sign()
+    room.click("Add to library")
+    expect(room.button("In library")).to_be_visible()
+    room.open(png())
+    expect(room.page.locator(".card").first).to_contain_text("My teaching case.")
+
+    room.rows.filter(has_text="example.png").click()
+    expect(room.findings).to_have_value("My teaching case.")
+    expect(room.page.locator(".card").first).to_contain_text("CXR1")
+    room.click("Delete case")
+    room.click("Delete")
+    expect(room.rows).to_have_count(1)
+    expect(room.findings).to_have_value("")
+    assert model.library == {}
