@@ -60,6 +60,8 @@ class Cases:
             remove_abandoned(self._scratch)
         with self._database.write() as db:
             self._pixels.remove_uncommitted(lambda case_id: search.exists(db, case_id))
+        # A kill may have cut a deletion short.
+        self._database.empty_journal()
         self._analyst = assistant and Analyst(self._database, assistant, self.case)
         self._importer = Importer(self._database, self._pixels, limits, capacity, self._wake)
 

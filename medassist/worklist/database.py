@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -56,8 +56,8 @@ class Database:
             yield self._connection
 
     def empty_journal(self) -> None:
-        """Deleted rows can be read from the journal until this is called."""
-        with self._turn, storage_errors():
+        """Deleted rows can be read from the journal until this is called with room on the disk."""
+        with self._turn, suppress(StorageError), storage_errors():
             self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:

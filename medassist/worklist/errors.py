@@ -38,7 +38,8 @@ def storage_errors() -> Iterator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
-        full = getattr(error, "sqlite_errorname", "") == "SQLITE_FULL"
+        # The second is how a full disk shows when the database is opened.
+        full = getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
         raise StorageError(_FULL if full else f"The worklist's database failed: {error}.") from error
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)

@@ -40,17 +40,14 @@ class PixelStore:
         folder.mkdir(exist_ok=True)
 
     def add(self, case_id: str, scratch: Path, digests: Iterable[str]) -> None:
-        self.unsettle(case_id)
+        """Until `settle`, the next start removes these pixels if the database has no such case."""
+        self._marker(case_id).touch()
         folder = self._folder / case_id
         folder.mkdir(exist_ok=True)
         for digest in digests:
             (scratch / f"{digest}.npy").replace(folder / f"{digest}.npy")
         _sync(folder)
         _sync(self._folder)
-
-    def unsettle(self, case_id: str) -> None:
-        """Until `settle`, the next start removes these pixels if the database has no such case."""
-        self._marker(case_id).touch()
 
     def settle(self, case_id: str) -> None:
         self._marker(case_id).unlink(missing_ok=True)

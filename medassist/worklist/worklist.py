@@ -135,14 +135,16 @@ class Worklist(Cases):
     def delete(self, case_id: str, user: str | None = None) -> None:
         """Leaves only the audit trail. The case goes last, so that after a kill it can be deleted again."""
         with self._model().alone_with(case_id), storage_errors():
-            self.record(case_id)
+            # The pixels go first: on a full disk, the other steps need the room that they free.
+            with self._database.write() as db:
+                search.case_row(db, case_id)
+                self._pixels.remove(case_id)
             self.remove_from_library(case_id, user)
             with self._database.write() as db:
-                self._pixels.unsettle(case_id)
                 db.execute("DELETE FROM cases WHERE id = ?", (case_id,))
                 audit.note(db, case_id, "deleted", user)
-            self._pixels.remove(case_id)
-            self._pixels.settle(case_id)
+                # An import may have added a view meanwhile.
+                self._pixels.remove(case_id)
         self._database.empty_journal()
 
     def macros(self, user: str | None = None) -> dict[str, str]:

@@ -71,6 +71,7 @@ def test_a_clinician_logs_in_reads_signs_and_logs_out(behind_nginx, new_page, di
     page.get_by_role("button", name="Log in").click()
     open_in_page(page, dicom)
     page.get_by_role("button", name="Sign", exact=True).click()
+    page.get_by_role("dialog").get_by_role("button", name=re.compile("sign", re.IGNORECASE)).click()
     (case,) = site.worklist.search().rows
     page.get_by_role("button", name="Amend", exact=True).wait_for()
     assert site.worklist.record(case.id).report.signature.signer == USER

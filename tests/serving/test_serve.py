@@ -42,7 +42,17 @@ def test_a_taken_port_is_an_error_only_when_it_was_asked_for(monkeypatch):
 
 def test_https_with_a_certificate(serve, connect, users, program, tmp_path):
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    request = [
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=test",
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+    ]
     subprocess.run(
         [program("openssl"), *request, "-out", certificate, "-keyout", key], check=True, capture_output=True
     )

@@ -3,13 +3,17 @@ import multiprocessing
 import os
 import random
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 
 from medassist.worklist import Basis, StorageError, Worklist
-from tests.worklist.samples import typed, write_dicom
+from tests.conftest import require
+from tests.worklist.samples import StandIn, files_holding, typed, write_dicom
 from tests.worklist.writer import text_of, write_until_killed
 
 VERSIONS_AT = {
@@ -45,7 +49,7 @@ def test_fifty_kills_during_writes_lose_nothing_that_was_acknowledged(home, tmp_
             while True:
                 told.append(receiver.recv())
         acknowledged.update(told)
-    with Worklist(home) as worklist:
+    with Worklist(home, StandIn(home)) as worklist:
         stored = {row.id for row in worklist.search(limit=None).rows}
         for case, last in acknowledged.items():
             if last == "deleted":
@@ -53,12 +57,16 @@ def test_fifty_kills_during_writes_lose_nothing_that_was_acknowledged(home, tmp_
             elif last != "deleting":
                 assert worklist.record(case).revision in (last, last + 1)
         for case in stored:
+            if acknowledged.get(case) == "deleting":
+                worklist.delete(case)
+                continue
             assert worklist.levels(case, 0).shape == (48, 40)
             if revision := worklist.record(case).revision:
                 versions = [
                     (version.status, version.sections.findings) for version in worklist.versions(case)
                 ]
                 assert versions == [(status, text_of(text)) for status, text in VERSIONS_AT[revision]]
+        stored = {row.id for row in worklist.search(limit=None).rows}
     assert len(acknowledged) >= 50
     assert {path.name for path in (home / "worklist/pixels").iterdir()} == stored
     assert list((home / "worklist/scratch").iterdir()) == []
@@ -89,6 +97,27 @@ def test_an_import_onto_a_full_disk_leaves_nothing_behind(worklist, home, tmp_pa
     with pytest.raises(StorageError, match="disk is full"):
         worklist.import_files([write_dicom(tmp_path / "a.dcm")])
     assert (worklist.search().total, list(home.rglob("*.npy"))) == (0, [])
+
+
+def test_on_a_disk_that_is_really_full(program, tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    # The small file system exists only for this one command.
+    mounted = [program("unshare"), "-rm", "sh", "-c", 'mount -t tmpfs -o size=8m none "$0" && "$@"', disk]
+    require(subprocess.run([*mounted, "true"]).returncode == 0, "a private mount is not allowed here")
+    scenario = [sys.executable, "-m", "tests.worklist.full_disk", disk, tmp_path]
+    subprocess.run([*mounted, *scenario], check=True, cwd=Path(__file__).parents[2])
+
+
+def test_the_next_start_finishes_erasing_a_case_whose_deletion_was_cut_short(
+    worklist, add, home, monkeypatch
+):
+    case = add(PatientName="Testerased")
+    monkeypatch.setattr(worklist._database, "empty_journal", lambda: None)
+    worklist.delete(case)
+    assert files_holding(home, "Testerased")
+    with Worklist(home):
+        assert not files_holding(home, "Testerased")
 
 
 def test_starting_does_not_remove_the_scratch_of_a_running_import(worklist, home):
