@@ -1,0 +1,119 @@
+"""A long worklist: searching it, refusing more when its queue is full, and reading during a bulk import."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter, sleep
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from medassist.benchmarks.rows import Row, median_ms
+from medassist.benchmarks.served import Clinician, served
+from medassist.benchmarks.studies import write_study
+from medassist.datasets.openi import read_openi
+from medassist.errors import MedAssistError
+from medassist.imaging.case import Header, Patient
+from medassist.reports.report import Sections
+from medassist.worklist import Busy, Capacity, Edit, Query, View, Worklist, studies, versions
+from medassist.worklist.database import Database
+
+if TYPE_CHECKING:
+    from medassist.assistant import Assistant
+
+_QUERIES = (
+    Query(),
+    Query(order="date"),
+    Query(patient="test 77"),
+    Query(finding="cardiomegaly"),
+    Query(status="draft"),
+    Query(words="pleural effusion"),
+    Query(text="load normal heart no pneumothorax", order="date"),
+)
+_READERS_PAUSE_SECONDS = 0.5
+
+
+def measure(
+    assistant: "Assistant", checkpoint: Path | None = None, listed: int = 10_000, bulk: int = 100
+) -> list[Row]:
+    with TemporaryDirectory() as folder:
+        return [
+            *_long_list(assistant, Path(folder), listed),
+            *_bulk_import(assistant, checkpoint, Path(folder), bulk),
+        ]
+
+
+def _long_list(assistant: "Assistant", folder: Path, listed: int) -> list[Row]:
+    paths = write_study(folder, 0).paths
+    with Worklist(folder / "long", capacity=Capacity(waiting=listed)) as worklist:
+        fill_worklist(worklist, assistant.data, listed)
+        slowest = max(median_ms(partial(worklist.search, query)) for query in _QUERIES)
+        refusal = median_ms(partial(_be_refused, worklist, paths))
+    return [
+        Row(
+            f"Search in a worklist of {listed:,} studies: the slowest of {len(_QUERIES)} kinds", slowest, "ms"
+        ),
+        Row(f"Refusing an import when a queue of {listed:,} is full", refusal, "ms"),
+    ]
+
+
+def fill_worklist(worklist: Worklist, data: Path, listed: int) -> None:
+    """With Open-i's training reports, and without pixels, which a search never reads."""
+    records = [record for record in read_openi(data) if record.split == "train"]
+    with closing(Database(worklist.home / "worklist/worklist.sqlite")) as database, database.write() as db:
+        for number in range(listed):
+            record = records[number % len(records)]
+            header = Header(patient=Patient(name=f"Load^Test {number}", id=f"LOAD{number:06}"))
+            case_id = studies.create(db, [studies.StoredView(str(number), View(f"{number}.dcm", header, ()))])
+            sections = Sections(findings=record.findings_text, impression=record.impression_text)
+            report, _ = versions.latest(db, case_id)
+            versions.put(
+                db, replace(report, sections=sections, findings=tuple(record.findings)), Edit(sections)
+            )
+        db.execute("UPDATE cases SET urgency = rowid * 7919 % 1000 / 1000.0")
+
+
+def _be_refused(worklist: Worklist, paths: Sequence[Path]) -> None:
+    try:
+        worklist.import_files(paths)
+    except Busy:
+        return
+    raise MedAssistError("A full queue took another case.")
+
+
+def _bulk_import(assistant: "Assistant", checkpoint: Path | None, folder: Path, bulk: int) -> list[Row]:
+    paths = [path for number in range(1, bulk + 1) for path in write_study(folder, number).paths]
+    with served(folder / "bulk", assistant, checkpoint) as server, ThreadPoolExecutor(1) as pool:
+        reader, importer = server.clinician(), server.clinician()
+        (case_id,) = reader.upload(write_study(folder, 0).paths)
+        reader.open(case_id)
+        alone = median(_open_after_a_pause(reader, case_id) for _ in range(9))
+
+        def import_all() -> float:
+            start = perf_counter()
+            stored = importer.upload(paths)
+            importer.wait_for_analyses()
+            return len(stored) / (perf_counter() - start)
+
+        rate, meanwhile = pool.submit(import_all), [_open_after_a_pause(reader, case_id)]
+        while not rate.done():
+            meanwhile.append(_open_after_a_pause(reader, case_id))
+    work = f"Opening a case during an import of {bulk} studies"
+    return [
+        Row(f"{work}: baseline, no import, median", alone, "ms"),
+        Row(f"{work}: median", median(meanwhile), "ms"),
+        Row(f"{work}: p95", float(np.percentile(meanwhile, 95)), "ms"),
+        Row(f"{work}: studies uploaded, stored and analysed meanwhile", rate.result(), "a second"),
+    ]
+
+
+def _open_after_a_pause(reader: Clinician, case_id: str) -> float:
+    sleep(_READERS_PAUSE_SECONDS)
+    start = perf_counter()
+    reader.open(case_id)
+    return 1000 * (perf_counter() - start)
