@@ -78,7 +78,7 @@ NORMAL_STATEMENTS = {
     words(
         rf"{_HEART}(?: (?!not\b|longer\b)\w+,?){{0,9}}? {_NORMAL}|(?<!not ){_NORMAL}(?: sized?)? {_HEART}"
     ): ("cardiomegaly",),
-    words(rf"lungs(?: (?:are|appear|remain|both|grossly))* clear(?! of| except| apart| aside)|clear lungs"): (
+    words(r"lungs(?: (?:are|appear|remain|both|grossly))* clear(?! of| except| apart| aside)|clear lungs"): (
         "opacity",
         "airspace disease",
         "consolidation",

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from medassist.analysis import ViewCheck
+from medassist.findings.vocabulary import FINDINGS
 from medassist.imaging.case import Image
 from medassist.imaging.orientation import Correction
 from medassist.models.captioner import Captioner
@@ -17,7 +18,6 @@ from medassist.models.encoder import STRIDE
 from medassist.models.preprocess import ModelInput, prepare
 from medassist.models.tagger import Floats, by_projection, probabilities, projection_logits
 from medassist.models.vision import Sight, Vision
-from medassist.findings.vocabulary import FINDINGS
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,12 @@ def chance(like: Tensor, probability: float) -> Tensor:
     return uniform(like, 0, 1) < probability
 
 
+def resized(images: Tensor, size: int) -> Tensor:
+    if images.shape[-1] == size:
+        return images
+    return interpolate(images, size, mode="bicubic", antialias=True).float().clamp(0, 1)
+
+
 def placement(like: Tensor, span: Tensor, degrees: float, shift: float, mirrored: Tensor) -> Tensor:
     """Affine matrices that each show `span` of an image's width, turned, shifted and perhaps mirrored."""
     angle = uniform(like, -1, 1) * math.radians(degrees)

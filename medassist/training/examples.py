@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, binary_cross_entropy_with_logits
 
-from medassist.findings.vocabulary import FINDINGS
+from medassist.datasets.record import Record, View
+from medassist.findings.vocabulary import CORE_FINDINGS, FINDINGS
 from medassist.models.encoder import pool_evidence
 from medassist.training.augment import chance, place, placement, uniform
 from medassist.training.images import ImageSet
@@ -31,8 +32,11 @@ class Batch:
 
 
 class Examples:
-    def __init__(self, images: ImageSet, names: Sequence[str], device: torch.device) -> None:
-        self.images, self.names, self.device = images, names, device
+    def __init__(
+        self, images: ImageSet, names: Sequence[str], device: torch.device, per_epoch: int | None = None
+    ) -> None:
+        """With `per_epoch`, an epoch is a sample of that many views, rich in those with most to teach."""
+        self.images, self.names, self.device, self.per_epoch = images, names, device, per_epoch
         pairs = torch.tensor([targets_of(record, names) for record in images.records], device=device)
         lateral = [{"lateral": 1, "frontal": 0}.get(view.projection, -1) for view in images.views]
         self.lateral = torch.tensor(lateral, device=device)
@@ -46,7 +50,12 @@ class Examples:
 
     def shuffled(self, batch_size: int) -> list[Tensor]:
         """An epoch's batches of rows, all of one size."""
-        rows = torch.randperm(len(self.images), device=self.device)
+        if self.per_epoch and self.per_epoch < len(self.images):
+            worth = torch.tensor(list(map(_worth, self.images.records, self.images.views)))
+            chosen = torch.multinomial(worth, self.per_epoch)
+            rows = chosen[torch.randperm(len(chosen))].to(self.device)
+        else:
+            rows = torch.randperm(len(self.images), device=self.device)
         batch_size = min(batch_size, len(rows))
         return list(rows[: len(rows) // batch_size * batch_size].view(-1, batch_size))
 
@@ -83,6 +92,13 @@ class TaggingLoss(nn.Module):
         share = (boxed.softmax(1) * inside).sum(1) / inside.amax(1).clamp(min=1e-3)
         pointing = -((share + 1e-3).log() * (inside.amax(1) > 0)).sum()
         return (tagging + _BOX_WEIGHT * pointing) / len(maps)
+
+
+def _worth(record: Record, view: View) -> float:
+    """Open-i's labels are the cleanest, and most of its studies are normal."""
+    abnormal = 4.0 if any(record.labels.get(name) for name in CORE_FINDINGS) else 1.0
+    source = {"nih": 0.4, "roco": 0.25}.get(record.collection, 1.3)
+    return abnormal * source * (0.6 if view.projection == "lateral" else 1.0)
 
 
 def _box_masks(images: ImageSet) -> tuple[Tensor, Tensor]:

@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy, mse_loss, smooth_l1_loss
 
 from medassist.findings.vocabulary import FINDINGS
 from medassist.models.encoder import CHEST, FEATURES, LATERAL, NEGATIVE, TURNS, Encoder, pool_evidence
-from medassist.training.augment import chance, uniform, vary_tone
+from medassist.training.augment import chance, resized, uniform, vary_tone
 from medassist.training.examples import Batch, Examples, TaggingLoss
 from medassist.training.images import ImageSet
 from medassist.training.impostors import impostors, misoriented
@@ -25,6 +25,7 @@ _BLENDED_SHARE = 0.3
 
 @dataclass(frozen=True)
 class StudentRecipe:
+    size: int
     schedule: Schedule
     batch_size: int = 128
     compiled: bool = False
@@ -77,6 +78,8 @@ def train_student(
     device = examples.device
     student = _Student(examples, teachers).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     encoder = student.encoder
+    if teachers:
+        _borrow_stem(encoder, teachers)
     encode = torch.compile(encoder, dynamic=False) if recipe.compiled else encoder
 
     def loss_of(rows: Tensor) -> Tensor:
@@ -85,7 +88,8 @@ def train_student(
         turned, negative, turns = misoriented(batch.images[:odd])
         strangers = others.batch(torch.randint(len(others), (odd,), device=device), device)
         upright, batch = _blended(batch)
-        images = vary_tone(torch.cat([upright, turned, impostors(batch.images[-odd:], strangers)]))
+        images = torch.cat([upright, turned, impostors(batch.images[-odd:], strangers)])
+        images = vary_tone(resized(images, recipe.size))
         features = encode(images.contiguous(memory_format=torch.channels_last))
         maps = encoder.tagger(features[:chests])
         checks = encoder.checks(features.mean((2, 3))).float()
@@ -98,7 +102,8 @@ def train_student(
         )
 
     def validate() -> float:
-        return core_auroc(view_logits(lambda grey: encoder.tagger(encoder(grey)), val, device), val)
+        logits = view_logits(lambda grey: encoder.tagger(encoder(resized(grey, recipe.size))), val, device)
+        return core_auroc(logits, val)
 
     fit(
         student,
@@ -109,6 +114,17 @@ def train_student(
         validate=validate,
     )
     return encoder
+
+
+@torch.no_grad()
+def _borrow_stem(encoder: Encoder, teachers: Sequence[Teacher]) -> None:
+    """A ResNet's first filters have the DenseNet's shape, and are slow to learn from nothing."""
+    stem = encoder.features.conv0.weight
+    for layer in (layer for teacher in teachers for layer in teacher.modules()):
+        if isinstance(layer, nn.Conv2d) and layer.weight.shape == (len(stem), 3, *stem.shape[2:]):
+            grey = layer.weight.sum(1, keepdim=True)
+            alive = grey.flatten(1).norm(dim=1) > 0.1 * grey.flatten(1).norm(dim=1).mean()
+            stem[alive] = grey[alive] * stem.std() / grey[alive].std((1, 2, 3), keepdim=True)
 
 
 def _blended(batch: Batch) -> tuple[Tensor, Batch]:

@@ -51,7 +51,7 @@ def _weak_labels(record: Record) -> dict[str, tuple[float, float]]:
         return {"opacity": (float(opaque), 0.3)} if opaque or not record.findings else {}
     # Coders often left out what a report only suspects, and a few reports have no tags at all.
     target = 1.0 if "No Indexing" in record.tags else 0.5
-    return {name: (target, 1.0) for name in asserted(record.report) - set(record.findings)}
+    return dict.fromkeys(asserted(record.report) - set(record.findings), (target, 1.0))
 
 
 def _extras(record: Record) -> dict[str, bool]:

@@ -7,10 +7,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import adaptive_avg_pool2d, interpolate
+from torch.nn.functional import adaptive_avg_pool2d
 
 from medassist.errors import MedAssistError
-from medassist.training.augment import vary_tone
+from medassist.training.augment import resized, vary_tone
 from medassist.training.examples import Examples, TaggingLoss
 from medassist.training.images import ImageSet
 from medassist.training.loop import Schedule, fit
@@ -41,8 +41,7 @@ class Teacher(nn.Module):
 
     def forward(self, grey: Tensor) -> Tensor:
         """Feature maps on the student's grid."""
-        if grey.shape[-1] != self.size:
-            grey = interpolate(grey, self.size, mode="bilinear")
+        grey = resized(grey, self.size)
         colour = ((grey - 0.45) / 0.226).expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last)
         features = self.backbone(pixel_values=colour).last_hidden_state
         if features.ndim == 3:

@@ -1,0 +1,107 @@
+"""`medassist analyze`"""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from medassist.cli.options import add_folder_options, add_model_options
+from medassist.cli.results import as_json, as_text, printable
+from medassist.errors import MedAssistError
+from medassist.findings.vocabulary import term_named
+
+if TYPE_CHECKING:
+    from medassist.analysis import Analysis
+    from medassist.imaging.case import Case
+    from medassist.reports.letterhead import Letterhead
+
+_MOST_NEIGHBOURS = 10_000
+# The model needs no more, and an export's key images look sharp at this size.
+_SMALLEST_SIDE = 512
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    from medassist.reports.exports import FORMATS
+
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="the files or folders of one case")
+    parser.add_argument("--each", action="store_true", help="each path is a case of its own")
+    parser.add_argument("--json", action="store_true", help="print one line of JSON for each case")
+    parser.add_argument("-k", type=int, default=5, help="how many similar cases (default: 5)")
+    for verb, status in (("accept", "present"), ("reject", "absent")):
+        summary = f"draft with this finding {status}; may be repeated"
+        parser.add_argument(f"--{verb}", action="append", default=[], metavar="FINDING", help=summary)
+    parser.add_argument("--force", action="store_true", help="analyse what is not a chest radiograph")
+    parser.add_argument("--export", choices=FORMATS, metavar="FORMAT", help=", ".join(FORMATS))
+    parser.add_argument("--out", type=Path, metavar="DIR", help="where exports go (default: here)")
+    add_folder_options(parser)
+    add_model_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    overrides = _checked(arguments)
+
+    from medassist.assistant import Assistant
+    from medassist.bulk import analyze_each
+    from medassist.imaging import read_case
+    from medassist.reports.letterhead import load_letterhead
+
+    assistant = Assistant(arguments.home, arguments.data, arguments.device, arguments.checkpoint)
+    letterhead = load_letterhead(assistant.home) if arguments.export else None
+    cases = [[path] for path in arguments.paths] if arguments.each else [arguments.paths]
+    readers = (partial(read_case, paths, smallest_side=_SMALLEST_SIDE) for paths in cases)
+    outcomes = analyze_each(assistant, readers, arguments.k, overrides, arguments.force)
+    failed = False
+    for paths, outcome in zip(cases, outcomes, strict=True):
+        try:
+            if isinstance(outcome, MedAssistError):
+                raise outcome
+            case, analysis = outcome
+            export = _export(case, analysis, arguments, letterhead) if letterhead and analysis.draft else None
+        except (MedAssistError, OSError) as error:
+            failed = True
+            print(f"medassist: {printable(str(error))}", file=sys.stderr)
+            if arguments.json:
+                print(json.dumps({"files": paths, "error": str(error)}), flush=True)
+            continue
+        print((as_json if arguments.json else as_text)(paths, analysis, export), flush=True)
+        if arguments.export and not export:
+            failed = True
+            print(
+                f"medassist: {printable(paths[0])}: there is no draft to export. See --force.",
+                file=sys.stderr,
+            )
+    return int(failed)
+
+
+def _checked(arguments: Namespace) -> dict[str, bool]:
+    """Refuses what it can before the model is loaded, and returns the overrides."""
+    if not 0 <= arguments.k <= _MOST_NEIGHBOURS:
+        raise MedAssistError(f"-k must be from 0 to {_MOST_NEIGHBOURS}.")
+    if arguments.out and not arguments.export:
+        raise MedAssistError("--out needs --export FORMAT.")
+    accepted, rejected = (
+        {term_named(name).name for name in each} for each in (arguments.accept, arguments.reject)
+    )
+    if both := accepted & rejected:
+        raise MedAssistError(f"{', '.join(sorted(both))} cannot be both accepted and rejected.")
+    if arguments.out:
+        arguments.out.mkdir(parents=True, exist_ok=True)
+    return dict.fromkeys(accepted, True) | dict.fromkeys(rejected, False)
+
+
+def _export(case: "Case", analysis: "Analysis", arguments: Namespace, letterhead: "Letterhead") -> Path:
+    from medassist.reports.exports import export, file_name
+    from medassist.reports.report import Report, Sections
+    from medassist.reports.technique import technique_of
+    from medassist.storage import write_atomically
+
+    assert analysis.draft
+    headers = tuple(view.header for view in case.views)
+    sections = Sections("", "", technique_of(headers), analysis.draft.findings, analysis.draft.impression)
+    present = tuple(finding.name for finding in analysis.findings if finding.present)
+    report = Report(sections, headers, analysis.model_version, present)
+    path = (arguments.out or Path()) / file_name(report, arguments.export)
+    write_atomically(path, export(report, arguments.export, case.views, letterhead=letterhead))
+    return path

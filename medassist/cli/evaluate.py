@@ -1,0 +1,38 @@
+"""`medassist evaluate`"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from medassist.cli.options import add_folder_options, add_model_options
+from medassist.locations import data_folder, home_folder
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_folder_options(parser)
+    add_model_options(parser)
+    parser.add_argument(
+        "--split", choices=["val", "test"], default="test", help="choose on val; default: test"
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="for figures, plots and card (default: `evaluation` in the home)",
+    )
+
+
+def run(arguments: Namespace) -> int:
+    from medassist.assistant import Assistant
+    from medassist.datasets.collections import read_collections
+    from medassist.evaluation.run import evaluate
+    from medassist.evaluation.tables import CARD, tables
+
+    data = data_folder(arguments.data, arguments.home)
+    out = arguments.out or home_folder(arguments.home) / "evaluation"
+    # A home of its own keeps the user's cases out of the neighbours.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        assistant = Assistant(home, data, arguments.device, arguments.checkpoint)
+        figures = evaluate(assistant, read_collections(data), arguments.split, out)
+    print(next(tables(figures)), f"All figures are in {out / CARD}", sep="\n\n")
+    return 0

@@ -1,0 +1,63 @@
+"""Word overlap with the real reports, beside a constant report that never looks at the image."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from nltk.translate.bleu_score import brevity_penalty, modified_precision
+from rouge_score.rouge_scorer import RougeScorer
+
+from medassist.datasets.record import Record
+from medassist.evaluation.figures import Array, Figure, estimate
+from medassist.evaluation.readings import Reading
+
+_TABLE = "Beside doing nothing"
+_CONSTANTS_TRIED = 20
+
+
+def overlap_figures(
+    readings: Sequence[Reading], train: Sequence[Record], val: Sequence[Record]
+) -> Iterator[Figure]:
+    reports = [reading.record.report for reading in readings]
+    systems = {
+        "MedAssist": [reading.text for reading in readings],
+        "baseline": [constant_report(train, val)] * len(readings),
+    }
+    rouge = RougeScorer(["rougeL"])
+    for system, texts in systems.items():
+        counts = ngram_counts(reports, texts)
+        for order in (1, 4):
+            yield estimate(_TABLE, f"BLEU-{order}", system, partial(bleu, order=order), counts)
+        scores = [rouge.score(*pair)["rougeL"].fmeasure for pair in zip(reports, texts, strict=True)]
+        yield estimate(_TABLE, "ROUGE-L", system, np.mean, np.array(scores))
+
+
+def constant_report(train: Sequence[Record], val: Sequence[Record]) -> str:
+    """Of the commonest normal reports, the one with the best BLEU-4 on `val`."""
+    common = Counter(record.report for record in train if "normal" in record.tags).most_common(
+        _CONSTANTS_TRIED
+    )
+    reports = [record.report for record in val]
+    return max(dict(common), key=lambda text: bleu(ngram_counts(reports, [text] * len(val)), 4), default="")
+
+
+def ngram_counts(reports: Sequence[str], texts: Sequence[str]) -> Array:
+    """For each pair: the matched 1- to 4-grams, all of them, and the report's length. Sums of these resample fast."""
+    rows = []
+    for report, text in zip(reports, texts, strict=True):
+        reference, words = (re.findall(r"\w+", each.lower()) for each in (report, text))
+        parts = [modified_precision([reference], words, order) for order in (1, 2, 3, 4)]
+        rows.append(
+            [*(part.numerator for part in parts), *(part.denominator for part in parts), len(reference)]
+        )
+    return np.array(rows)
+
+
+def bleu(counts: Array, order: int) -> float:
+    """NLTK's unsmoothed corpus BLEU."""
+    totals = counts.sum(0)
+    return brevity_penalty(totals[8], totals[4]) * np.prod(totals[:order] / totals[4 : 4 + order]) ** (
+        1 / order
+    )

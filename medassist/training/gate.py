@@ -1,0 +1,23 @@
+"""Chooses, on `val`, the limits past which a view is refused as not a chest radiograph."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from medassist.models.embedding import Appearance
+from medassist.models.encoder import CHEST
+from medassist.training.studies import Study
+
+# The share of chests that each of the two limits may refuse. Journal figures are cropped and drawn on.
+_CLINICAL_LOSS, _FIGURE_LOSS = 0.002, 0.025
+
+
+def gate_limits(val: Sequence[Study], appearance: Appearance) -> tuple[float, float]:
+    """The least chest logit and the most strangeness."""
+    logits, strangenesses = [], []
+    for collection in {study.record.collection for study in val} - {"not-chest"}:
+        sights = [sight for study in val if study.record.collection == collection for sight in study.sights]
+        loss = _FIGURE_LOSS if collection == "roco" else _CLINICAL_LOSS
+        logits.append(np.quantile([float(sight.checks[CHEST]) for sight in sights], loss))
+        strangenesses.append(np.quantile(list(map(appearance.strangeness, sights)), 1 - loss))
+    return round(float(min(logits)), 3), round(float(max(strangenesses)), 3)

@@ -1,0 +1,31 @@
+"""How long and how large to train."""
+
+from dataclasses import dataclass
+
+from medassist.training.loop import Schedule
+from medassist.training.student import StudentRecipe
+from medassist.training.teacher import TeacherRecipe
+
+
+@dataclass(frozen=True)
+class Recipe:
+    teachers: tuple[TeacherRecipe, ...]
+    student: StudentRecipe
+    captioner: Schedule
+    views_per_epoch: int | None = None
+    """None for all of them."""
+
+    @property
+    def largest_size(self) -> int:
+        return max([self.student.size, *(teacher.size for teacher in self.teachers)])
+
+
+_CAPTIONER = Schedule(epochs=6, rate=4e-3)
+RECIPES = {
+    "cpu": Recipe(
+        (TeacherRecipe("timm/resnet18.a1_in1k", 160, Schedule(6, 1.5e-3), batch_size=32),),
+        StudentRecipe(128, Schedule(9, 2e-3), batch_size=24),
+        _CAPTIONER,
+        views_per_epoch=6000,
+    ),
+}
