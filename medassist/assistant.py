@@ -39,7 +39,8 @@ class Assistant:
         checkpoint: str | Path | None = None,
     ) -> None:
         self.home, self.data, self.device = home_folder(home), data_folder(data, home), choose_device(device)
-        loaded = load_checkpoint(Path(checkpoint or CHECKPOINTS))
+        self.checkpoint = Path(checkpoint or CHECKPOINTS)
+        loaded = load_checkpoint(self.checkpoint)
         self.model, self.model_version = Model(loaded, self.device), loaded.version
         self.library = Library(self.home / "library", self.data, self.model_version, DIMENSIONS)
         shipped = {study: vector.numpy() for study, vector in loaded.embeddings.items()}
@@ -55,7 +56,7 @@ class Assistant:
         force: bool = False,
         exclude: Sequence[str] = (),
     ) -> Analysis:
-        """`force` analyses what does not look like a chest radiograph. `exclude` lists ids not to retrieve."""
+        """`force` analyses what is not a chest radiograph. `exclude` lists ids not to retrieve."""
         if not case.views:
             raise MedAssistError("A case needs at least one image.")
         return self.interpret(case, self.model.look(case.views), k, overrides, force, exclude)

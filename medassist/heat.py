@@ -8,7 +8,7 @@ Grid = NDArray[np.float32]
 
 
 def spread(cells: Grid, crop: Grid, turns: int) -> Grid:
-    """`cells` are logits over `crop` of the view, after `turns` anticlockwise quarter turns put it upright."""
+    """`cells` are logits over `crop` of the view, once `turns` anticlockwise quarter turns right it."""
     left, top, right, bottom = crop
     heat = (
         _blend(top, bottom, len(cells))

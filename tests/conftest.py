@@ -42,3 +42,34 @@ def chest_dicom():
 def private_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("MEDASSIST_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.delenv("MEDASSIST_DATA", raising=False)
+
+
+@pytest.fixture(scope="session")
+def assistant(tmp_path_factory):
+    """The shipped model on the CPU, without reference images. Tests that add to a library make their own."""
+    from medassist import Assistant
+
+    home = tmp_path_factory.mktemp("assistant")
+    return Assistant(home, home / "data", "cpu")
+
+
+@pytest.fixture(scope="session")
+def chest(chest_dicom):
+    from medassist import read_image
+
+    return read_image(chest_dicom, smallest_side=512)
+
+
+@pytest.fixture(scope="session")
+def analysis(assistant, chest):
+    from medassist.imaging.case import Case
+
+    return assistant.analyze(Case((chest,)))
+
+
+@pytest.fixture(scope="session")
+def openi(tmp_path_factory):
+    """Every report, from the packaged archive."""
+    from medassist.datasets.openi import read_openi
+
+    return read_openi(tmp_path_factory.mktemp("no-data"))

@@ -76,7 +76,6 @@ class Reading:
 
 def measure(
     assistant: "Assistant",
-    checkpoint: Path | None = None,
     clinicians: int = 20,
     rounds: int = 3,
     seconds: float = 10,
@@ -87,7 +86,7 @@ def measure(
         home, studies = Path(folder, "home"), (write_study(Path(folder), number) for number in count())
         for name in names:
             Users(home).add(name, password)
-        with served(home, assistant, checkpoint) as server:
+        with served(home, assistant) as server:
             people = {name: server.clinician() for name in names}
             for name, clinician in people.items():
                 clinician.client.post("login", data={"username": name, "password": password})

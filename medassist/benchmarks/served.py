@@ -83,11 +83,11 @@ class Server:
 
 
 @contextmanager
-def served(home: Path, assistant: "Assistant", checkpoint: Path | None = None) -> Iterator[Server]:
+def served(home: Path, assistant: "Assistant") -> Iterator[Server]:
     """On the assistant's device and collections, but in a home of its own."""
     command = [*MEDASSIST, "serve", "--no-browser", "--host=127.0.0.1", "--port=0", f"--home={home}"]
     command += [f"--data={assistant.data}", f"--device={assistant.device}"]
-    command += [f"--checkpoint={checkpoint}"] if checkpoint else []
+    command += [f"--checkpoint={assistant.checkpoint}"]
     # Neither the user's PACS nor a Space's download belongs in a load test.
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("MEDASSIST_", "SPACE"))}
     with ExitStack() as stack:

@@ -18,22 +18,20 @@ if TYPE_CHECKING:
     from medassist.assistant import Assistant
 
 
-def measure(
-    assistant: "Assistant", checkpoint: Path | None = None, starts: int = 3, cases: Sequence[int] = (20, 2000)
-) -> list[Row]:
+def measure(assistant: "Assistant", starts: int = 3, cases: Sequence[int] = (20, 2000)) -> list[Row]:
     with TemporaryDirectory() as folder:
         return [
             Row("medassist --help", median_ms(partial(_run, *MEDASSIST, "--help")), "ms"),
-            *_start(assistant, checkpoint, Path(folder), starts),
-            *_memory(assistant, checkpoint, Path(folder), *cases),
+            *_start(assistant, Path(folder), starts),
+            *_memory(assistant, Path(folder), *cases),
         ]
 
 
-def _start(assistant: "Assistant", checkpoint: Path | None, folder: Path, starts: int) -> list[Row]:
+def _start(assistant: "Assistant", folder: Path, starts: int) -> list[Row]:
     def to_first_draft(number: int) -> float:
         study = write_study(folder, number)
         start = perf_counter()
-        with served(folder / "start", assistant, checkpoint) as server:
+        with served(folder / "start", assistant) as server:
             clinician = server.clinician()
             clinician.open(*clinician.upload(study.paths))
             return perf_counter() - start
@@ -55,10 +53,10 @@ def _start(assistant: "Assistant", checkpoint: Path | None, folder: Path, starts
     ]
 
 
-def _memory(assistant: "Assistant", checkpoint: Path | None, folder: Path, few: int, many: int) -> list[Row]:
+def _memory(assistant: "Assistant", folder: Path, few: int, many: int) -> list[Row]:
     """Each case is one view of about 470 pixels, and is uploaded, opened and saved."""
     after = {}
-    with served(folder / "memory", assistant, checkpoint) as server:
+    with served(folder / "memory", assistant) as server:
         clinician = server.clinician()
         for number in range(1, many + 1):
             study = write_study(folder, number, views=1, shrink=4)

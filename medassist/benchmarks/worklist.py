@@ -38,13 +38,11 @@ _QUERIES = (
 _READERS_PAUSE_SECONDS = 0.5
 
 
-def measure(
-    assistant: "Assistant", checkpoint: Path | None = None, listed: int = 10_000, bulk: int = 100
-) -> list[Row]:
+def measure(assistant: "Assistant", listed: int = 10_000, bulk: int = 100) -> list[Row]:
     with TemporaryDirectory() as folder:
         return [
             *_long_list(assistant, Path(folder), listed),
-            *_bulk_import(assistant, checkpoint, Path(folder), bulk),
+            *_bulk_import(assistant, Path(folder), bulk),
         ]
 
 
@@ -86,9 +84,9 @@ def _be_refused(worklist: Worklist, paths: Sequence[Path]) -> None:
     raise MedAssistError("A full queue took another case.")
 
 
-def _bulk_import(assistant: "Assistant", checkpoint: Path | None, folder: Path, bulk: int) -> list[Row]:
+def _bulk_import(assistant: "Assistant", folder: Path, bulk: int) -> list[Row]:
     paths = [path for number in range(1, bulk + 1) for path in write_study(folder, number).paths]
-    with served(folder / "bulk", assistant, checkpoint) as server, ThreadPoolExecutor(1) as pool:
+    with served(folder / "bulk", assistant) as server, ThreadPoolExecutor(1) as pool:
         reader, importer = server.clinician(), server.clinician()
         (case_id,) = reader.upload(write_study(folder, 0).paths)
         reader.open(case_id)

@@ -10,7 +10,7 @@ _ABNORMAL = ("cardiomegaly", "pleural effusion", "atelectasis", "hyperinflation"
 
 
 def example_cases(data: Path) -> dict[str, tuple[Path, ...]]:
-    """By label: the packaged DICOM and, once Open-i's images are here, the first `test` case of a few kinds."""
+    """By label: the packaged DICOM and, given Open-i's images, the first `test` case of a few kinds."""
     folders = [folder for folder in (data / "openi", data / "openi" / "images") if folder.is_dir()]
     stamp = tuple(folder.stat().st_mtime_ns for folder in folders)
     return {"Chest DICOM": (example_dicom(),)} | (_openi_examples(data, stamp) if folders else {})

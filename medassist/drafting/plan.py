@@ -8,7 +8,7 @@ from medassist.analysis import Finding, Section
 from medassist.findings.reader import Polarity
 from medassist.findings.vocabulary import VOCABULARY, Group
 
-# Findings less urgent than this are incidental: they stay out of the Impression unless the clinician set them.
+# Less urgent findings are incidental: they stay out of the Impression unless the clinician set them.
 _INCIDENTAL_BELOW = 0.2
 _LUNG_VOLUMES = ("low lung volumes", "hyperinflation")
 # What a statement of normality stands for. It denies none of these that is present.

@@ -20,7 +20,8 @@ _WORDS = {
     "airspaces": f"{_GRAMMAR} {_SEEN} no focal consolidation",
     "pleura": f"{_GRAMMAR} {_SEEN} no pleural effusion effusions pneumothorax",
     "bones": f"{_GRAMMAR} {_SEEN} no acute bony osseous abnormality abnormalities findings",
-    "summary": "no acute active cardiopulmonary abnormality abnormalities disease process findings evidence of",
+    "summary": "no acute active cardiopulmonary abnormality abnormalities disease process findings"
+    " evidence of",
 }
 _OWN_WORDS = {
     "degenerative changes": "thoracic spine",

@@ -44,7 +44,7 @@ def constant_report(train: Sequence[Record], val: Sequence[Record]) -> str:
 
 
 def ngram_counts(reports: Sequence[str], texts: Sequence[str]) -> Array:
-    """For each pair: the matched 1- to 4-grams, all of them, and the report's length. Sums of these resample fast."""
+    """For each pair: the matched 1- to 4-grams, all of them, and the report's length."""
     rows = []
     for report, text in zip(reports, texts, strict=True):
         reference, words = (re.findall(r"\w+", each.lower()) for each in (report, text))

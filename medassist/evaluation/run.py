@@ -11,6 +11,7 @@ from medassist.evaluation.drafts import draft_figures
 from medassist.evaluation.figures import Figure
 from medassist.evaluation.heat_maps import heat_map_figures
 from medassist.evaluation.overlap import overlap_figures
+from medassist.evaluation.parity import parity_figures
 from medassist.evaluation.plots import save_plots
 from medassist.evaluation.readings import read_all
 from medassist.evaluation.retrieval import retrieval_figures
@@ -47,6 +48,7 @@ def evaluate(assistant: Assistant, records: Sequence[Record], split: str, out: P
         *acceptance_figures(openi + nih + roco + others),
         *orientation_figures(assistant, openi[:_ALTERED_CASES]),
         *robustness_figures(assistant, openi[:_ALTERED_CASES]),
+        *parity_figures(assistant, openi),
     ]
     caption = (
         f"Model `{assistant.model_version}` on the `{split}` split. In brackets are 95% bootstrap intervals."

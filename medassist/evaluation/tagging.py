@@ -46,7 +46,7 @@ def nih_figures(readings: Sequence[Reading]) -> Iterator[Figure]:
 
 
 def tag_figures(readings: Sequence[Reading], train: Sequence[Record]) -> Iterator[Figure]:
-    """The thesis's protocol, by case. Each finding that is present stands for the tag closest to it in `train`."""
+    """The thesis's protocol, by case. A present finding stands for the tag closest to it in `train`."""
     for kind, tags_of in _TAG_KINDS.items():
         counts = Counter(tag for record in train for tag in tags_of(record))
         closest = {}

@@ -43,7 +43,8 @@ NAMINGS = {
         "hyperinflation": r"hyper-?(?:inflat|expan|aerat)\w+",
         "emphysema": r"(?<!subcutaneous )(?<!surgical )emphysema(?:tous)?|copd",
         "vascular congestion": (
-            r"(?:vascular |venous )?congestion|vascular (?:prominence|redistribution|engorgement)|cephalization"
+            r"(?:vascular |venous )?congestion|vascular (?:prominence|redistribution|engorgement)"
+            r"|cephalization"
         ),
         "pulmonary edema": r"(?:pulmonary |interstitial )?(?<!tissue )o?edema",
         "interstitial prominence": (
@@ -58,7 +59,8 @@ NAMINGS = {
         "nodule": r"nodules?",
         "mass": r"mass(?! effect)|masses",
         "pleural effusion": (
-            r"(?:pleural )?(?<!pericardial )(?<!joint )effusions?|pleural (?:fluid|air or fluid)|h[ya]\w+othorax"
+            r"(?:pleural )?(?<!pericardial )(?<!joint )effusions?|pleural (?:fluid|air or fluid)"
+            r"|h[ya]\w+othorax"
         ),
         "pneumothorax": r"(?:hydro|ha?emo)?pneumothora(?:x|ces)|pleural air",
         "pleural thickening": r"pleural thickening|thickening of the(?: \w+)? (?:pleura|fissure)",
@@ -92,12 +94,15 @@ NORMAL_STATEMENTS = {
 }
 
 DENIAL_BEFORE = words(
-    r"no(?! (?:\w+ ){0,2}(?:change|increase|decrease|improvement))|not(?! (?:\w+ )?changed)|without|neither|nor"
-    r"|negative|free of|clear of|absence of|(?<!partial )(?<!incomplete )(?<!near-complete )(?<!near complete )(?:resolution|clearing) of|resolved|removal of"
+    r"no(?! (?:\w+ ){0,2}(?:change|increase|decrease|improvement))|not(?! (?:\w+ )?changed)"
+    r"|without|neither|nor"
+    r"|negative|free of|clear of|absence of|resolved|removal of"
+    r"|(?<!partial )(?<!incomplete )(?<!near-complete )(?<!near complete )(?:resolution|clearing) of"
 )
 DENIAL_AFTER = re.compile(
     r"(?::| (?:is|are|was|were|has|have|been|since|now|completely|xxxx))* "
-    r"(?:(?:not|no longer) (?:\w+ly |well )?(?:seen|present|identified|visuali[sz]ed|evident|visible|appreciated"
+    r"(?:(?:not|no longer) (?:\w+ly |well )?"
+    r"(?:seen|present|identified|visuali[sz]ed|evident|visible|appreciated"
     r"|demonstrated)|absent|none|resolved|cleared|removed)\b"
 )
 DOUBT_BEFORE = words(
@@ -115,7 +120,8 @@ HYPOTHETICAL = words(
 )
 CLAUSE_BREAK = re.compile(
     r";|\b(?:but|however|although|though|except|apart from|aside from|other than|otherwise|which)\b"
-    r"|(?:,|\band) (?=there (?:is|are)|the \w+(?: \w+)? (?:is|are)\b)|, (?=with\b|findings\b)|(?<=tube) (?=with\b)"
+    r"|(?:,|\band) (?=there (?:is|are)|the \w+(?: \w+)? (?:is|are)\b)"
+    r"|, (?=with\b|findings\b)|(?<=tube) (?=with\b)"
 )
 
 QUALIFIER_WORDS = {

@@ -36,6 +36,11 @@ class Index:
     def approximate(self) -> bool:
         return isinstance(self._faiss, faiss.IndexIVF)
 
+    @property
+    def bytes(self) -> int:
+        """The vectors and their numbers in FAISS, and the copy from which it is rebuilt."""
+        return len(self) * (4 * self._dimensions + 8) + self._vectors.nbytes + self._masks.nbytes
+
     def add(self, numbers: Numbers, vectors: NDArray[np.float16], masks: NDArray[np.uint32]) -> None:
         with self._lock:
             if (missing := int(numbers.max()) + 1 - len(self._masks)) > 0:

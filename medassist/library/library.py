@@ -27,7 +27,7 @@ class Library:
     def bring_up_to_date(
         self, shipped: Mapping[str, Vectors], embed: Callable[[Sequence[Path]], Vectors]
     ) -> None:
-        """Gives every case an embedding by this model: Open-i's from its checkpoint, the user's from their images."""
+        """Embeds every case by this model: Open-i's from its checkpoint, the user's from their images."""
         if not self.store.is_embedded(next(iter(shipped))):
             entries = (
                 Entry(

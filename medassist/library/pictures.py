@@ -1,4 +1,4 @@
-"""The images of the library's cases: the user's own under the home, and Open-i's wherever they were fetched."""
+"""The library's images: the user's own under the home, and Open-i's wherever they were fetched."""
 
 import shutil
 from hashlib import sha256

@@ -113,7 +113,8 @@ class Store:
         )
 
     def embeddings_after(self, arrival: int, limit: int) -> list[tuple[int, int, int, bytes]]:
-        query = "SELECT arrival, number, mask, vector FROM embeddings WHERE arrival > ? AND model = ? ORDER BY 1 LIMIT ?"
+        query = "SELECT arrival, number, mask, vector FROM embeddings"
+        query += " WHERE arrival > ? AND model = ? ORDER BY 1 LIMIT ?"
         return self._rows(query, arrival, self._model, limit)
 
     def numbers_with(self, words: str) -> list[int]:

@@ -31,7 +31,7 @@ class _Layer(NamedTuple):
 
 
 class FastEncoder:
-    """Takes the `features` part of `Encoder.state_dict()`. Activations are (views, height, width, channels)."""
+    """Takes the state of `Encoder.features`. Activations are (views, height, width, channels)."""
 
     def __init__(self, weights: Mapping[str, Tensor], device: torch.device, dtype: torch.dtype) -> None:
         self._weights, self.device, self.dtype = weights, device, dtype

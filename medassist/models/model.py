@@ -35,7 +35,7 @@ class Model:
         self.appearance = Appearance(
             **{name: value.float() for name, value in checkpoint.part("appearance").items()}
         )
-        # The decoder is so small that a GPU would spend longer on launching its steps than a CPU on doing them.
+        # The decoder stays on the CPU: its steps are tiny, and no word then waits for a GPU.
         self.captioner = Captioner(
             self.settings.words, self.settings.cues, (self.settings.size // STRIDE) ** 2
         )

@@ -28,7 +28,7 @@ class Sight:
 
 class Vision:
     def __init__(self, weights: Mapping[str, Tensor], device: torch.device, precise: bool = False) -> None:
-        """`weights` is an `Encoder`'s state. `precise` keeps to float32 where half precision would be faster."""
+        """`weights` is an `Encoder`'s state. `precise` keeps to float32 even where half is faster."""
         half = (
             torch.float16 if device.type == "cuda" else torch.bfloat16 if has_bf16(device) else torch.float32
         )
@@ -41,7 +41,7 @@ class Vision:
             )
             for head in ("tagger", "checks")
         )
-        self.device = device
+        self.device, self.precision = device, str(self._encoder.dtype).removeprefix("torch.")
         # On a CPU, larger batches fall out of the cache and are slower.
         self.batch_size = 256 if device.type == "cuda" else 4
         self._lock = Lock()

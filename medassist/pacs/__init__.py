@@ -9,6 +9,6 @@ from medassist.pacs.outbox import Delivery
 
 __all__ = ["Delivery", "Found", "FoundStudy", "Pacs", "PacsError", "StudyQuery", "open_pacs"]
 
-# These libraries log queries and replies, which name patients.
-for _library in ("pynetdicom", "dicomweb_client"):
+# These libraries log queries, replies and URLs, which can name patients.
+for _library in ("pynetdicom", "dicomweb_client", "urllib3"):
     logging.getLogger(_library).setLevel(logging.CRITICAL)

@@ -130,7 +130,7 @@ class DimseArchive:
         handlers = [
             (evt.EVT_C_STORE, on_store),
             network.caller_guard(lambda _title: server.host),
-            *network.size_guard(self._limits),
+            *network.connection_guards(self._limits),
         ]
         if server.uses_tls and not server.certificate_file:
             raise PacsError("C-MOVE under TLS needs certificate_file in the PACS settings.")
@@ -163,7 +163,7 @@ class DimseArchive:
                 server.ae_title,
                 ext_neg=[*roles, *_identity(server)],
                 tls_args=tls,
-                evt_handlers=[*handlers, *network.size_guard(self._limits)],
+                evt_handlers=[*handlers, *network.connection_guards(self._limits)],
             )
         except OSError:
             raise PacsError("The PACS cannot be reached: its host is unknown.") from None

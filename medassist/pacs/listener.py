@@ -32,7 +32,7 @@ def listening(worklist: Worklist, settings: Settings) -> Iterator[int]:
     handlers = [
         (evt.EVT_C_STORE, _store, [worklist]),
         network.caller_guard(listen.callers.get),
-        *network.size_guard(worklist.limits),
+        *network.connection_guards(worklist.limits),
     ]
     try:
         yield network.start_receiver(receiver, (listen.host, listen.port), handlers, tls)

@@ -4,6 +4,7 @@ import logging
 import socket
 import ssl
 from collections.abc import Callable
+from functools import partial
 from ipaddress import ip_address
 from typing import Any, cast
 from weakref import WeakKeyDictionary
@@ -67,6 +68,9 @@ def start_receiver(
     entity: AE, address: tuple[str, int], handlers: list[Any], tls: ssl.SSLContext | None
 ) -> int:
     """Returns the port."""
+    if tls:
+        # pynetdicom shakes hands in its one accepting thread, where a silent caller would block all others.
+        tls.wrap_socket = partial(tls.wrap_socket, do_handshake_on_connect=False)  # type: ignore[method-assign]
     try:
         server = entity.start_server(address, block=False, ssl_context=tls, evt_handlers=handlers)
     except OSError as error:
@@ -90,16 +94,27 @@ def caller_guard(host_of: Callable[[str], str | None]) -> Any:
     return evt.EVT_REQUESTED, check
 
 
-def size_guard(limits: Limits) -> list[Any]:
-    """pynetdicom gathers each message in memory, so one past the limit ends its association."""
+def connection_guards(limits: Limits) -> list[Any]:
+    """End an association whose peer stalls, or sends a message past the limit.
+
+    pynetdicom's own time-outs count only between packets, and it gathers each message in memory.
+    """
     received: WeakKeyDictionary[Association, int] = WeakKeyDictionary()
+
+    def set_timeout(event: Event) -> None:
+        if event.assoc.dul.socket and event.assoc.dul.socket.socket:
+            event.assoc.dul.socket.socket.settimeout(event.assoc.network_timeout)
 
     def count(event: Event) -> None:
         received[event.assoc] = received.get(event.assoc, 0) + len(event.data)
         if received[event.assoc] > limits.file_bytes + MB and event.assoc.dul.socket:
             event.assoc.dul.socket.close()
 
-    return [(evt.EVT_DATA_RECV, count), (evt.EVT_DIMSE_RECV, lambda event: received.pop(event.assoc, 0))]
+    return [
+        (evt.EVT_CONN_OPEN, set_timeout),
+        (evt.EVT_DATA_RECV, count),
+        (evt.EVT_DIMSE_RECV, lambda event: received.pop(event.assoc, 0)),
+    ]
 
 
 def _is_host(address: str, host: str) -> bool:

@@ -90,7 +90,7 @@ def assemble(
 
 
 def _as_shipped(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Rounded now, so that thresholds fit the stored weights, and without the labels that only helped training."""
+    """Rounded now, so that thresholds fit the stored weights, and without the training-only labels."""
     return {
         name: (value[: len(LABELS)] if name.startswith("tagger.") else value).detach().half().float().cpu()
         for name, value in state.items()

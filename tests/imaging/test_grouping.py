@@ -201,11 +201,11 @@ def test_a_link_loop_and_a_pipe_do_not_hang(tmp_path):
 
 @pytest.mark.slow
 def test_memory_does_not_grow_with_the_folder(tmp_path):
-    content = encoded(dicom(scene(shape=(4, 4)), StudyInstanceUID="2.25.900000"))
+    views = [encoded(dicom(scene(shape=(4, 4)), StudyInstanceUID="2.25.900000")) for _ in range(2)]
     peaks = []
     for count in (200, 10_000):
         files = {
-            str(n): content.replace(b"2.25.900000", b"2.25.%d" % (100000 + n // 2)) for n in range(count)
+            str(n): views[n % 2].replace(b"2.25.900000", b"2.25.%d" % (100000 + n // 2)) for n in range(count)
         }
         folder = folder_of(files, tmp_path / str(count))
         tracemalloc.start()

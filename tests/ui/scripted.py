@@ -26,7 +26,9 @@ OTHER_WORDING = "Cardiomegaly, in other words."
 HEART = Region(0, 0.4, 0.5, 0.8, 0.8)
 _ABNORMAL = {"cardiomegaly": (0.9, "present"), "atelectasis": (0.4, "uncertain")}
 _REFERENCES = [
-    Neighbour("CXR1", 0.99, "Test heart is large. Stable 3 cm XXXX.", "Test one.", ("Big",), ("cardiomegaly",)),
+    Neighbour(
+        "CXR1", 0.99, "Test heart is large. Stable 3 cm XXXX.", "Test one.", ("Big",), ("cardiomegaly",)
+    ),
     Neighbour("CXR2", 0.98, "Test fluid on the left.", "Test two.", ("Wet",), ("pleural effusion",)),
     *(Neighbour(f"CXR{n}", 1 - n / 100, "Test lungs are fine.", "", ("normal",), ()) for n in range(3, 25)),
 ]

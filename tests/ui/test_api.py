@@ -31,7 +31,9 @@ def test_pixels_arrive_at_their_full_depth_and_the_upload_is_gone(api, home, tmp
 
 
 def test_an_upload_is_grouped_and_its_strays_are_named(api, png):
-    together = upload(api, png().read_bytes(), png().read_bytes(), b"", names=["a", "b", 'say "é"\n.txt']).json()
+    together = upload(
+        api, png().read_bytes(), png().read_bytes(), b"", names=["a", "b", 'say "é"\n.txt']
+    ).json()
     (case_id,) = together["cases"]
     assert len(api.get(f"cases/{case_id}").json()["study"]["views"]) == 2
     assert [item["name"] for item in together["skipped"]] == ['say "é"\n.txt']
@@ -58,7 +60,12 @@ def test_an_upload_past_a_limit_or_damaged_is_refused_and_leaves_nothing(api, si
         (upload(api, b"LEFT-OVER", names=["one", "two"]), "damaged"),
         (api.post("import", json={}), "damaged"),
         (api.post("import"), "damaged"),
-        (api.post("import", content=cut_short, headers={"Content-Type": "multipart/form-data; boundary=x"}), "damaged"),
+        (
+            api.post(
+                "import", content=cut_short, headers={"Content-Type": "multipart/form-data; boundary=x"}
+            ),
+            "damaged",
+        ),
     ):
         assert answer.status_code == 400
         assert cause in answer.json()["error"]

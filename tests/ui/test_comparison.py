@@ -52,7 +52,9 @@ def test_reports_sit_side_by_side_and_a_sentence_is_copied_with_a_flag(reading):
     reading.click("Test heart is large.")
     expect(reading.notices.get_by_role("alert")).to_have_count(0)
     reading.click("Stable 3 cm XXXX.")
-    expect(reading.notices.get_by_role("alert")).to_contain_text(re.compile("redaction.*earlier.*measurement"))
+    expect(reading.notices.get_by_role("alert")).to_contain_text(
+        re.compile("redaction.*earlier.*measurement")
+    )
     reading.click("Test two.")
     expect(reading.findings).to_have_value(f"{draft} Test heart is large. Stable 3 cm XXXX.")
     expect(reading.impression).to_have_value(re.compile(r"\. Test two\.$"))

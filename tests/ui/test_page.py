@@ -23,7 +23,12 @@ def test_every_format_is_offered_and_a_teaching_copy_drops_the_patient(room, tmp
         room.click("Export")
         name, content = room.download(partial(room.click, format.label))
         assert name.endswith(format.suffix) and "Testpatient" not in name
-        assert b"On screen only." in content or content.startswith((b"%PDF", b"PK")) or b"%PDF" in content or b"fhir" in content
+        assert (
+            b"On screen only." in content
+            or content.startswith((b"%PDF", b"PK"))
+            or b"%PDF" in content
+            or b"fhir" in content
+        )
     assert b"TESTID001" in room.export("Text")
 
     room.page.keyboard.press("e")
@@ -40,12 +45,19 @@ def test_everything_is_in_view_and_labelled_on_a_monitor_a_laptop_and_a_tablet(r
     panels = [page.locator(part) for part in ("#findings", "#similar", "#sections")]
     for width, height in ((1440, 900), (1280, 720), (1024, 768), (820, 1180)):
         page.set_viewport_size({"width": width, "height": height})
-        essentials = [room.canvas, room.button("Reject atelectasis"), page.locator(".card").first, room.findings]
+        essentials = [
+            room.canvas,
+            room.button("Reject atelectasis"),
+            page.locator(".card").first,
+            room.findings,
+        ]
         for part in (*essentials, room.button("Sign"), page.get_by_text("Not a medical device.")):
             expect(part).to_be_in_viewport(ratio=0.5 if part == room.findings else 0.99)
         if width > height:
             expect(room.impression).to_be_in_viewport(ratio=0.99)
-        image, *others = (box["width"] * box["height"] for box in (p.bounding_box() for p in (room.canvas, *panels)))
+        image, *others = (
+            box["width"] * box["height"] for box in (p.bounding_box() for p in (room.canvas, *panels))
+        )
         assert image > max(others)
 
     nameless = """(controls) => controls
@@ -101,5 +113,10 @@ def test_a_real_chest_goes_from_upload_to_an_edited_export(assistant, serve, vis
     assert f"{draft} Édited by the test." in json.dumps(json.loads(room.export("JSON")), ensure_ascii=False)
     pages = PdfReader(BytesIO(room.export("PDF"))).pages
     printed = " ".join(" ".join(page.extract_text() for page in pages).split())
-    for expected in ("Édited by the test.", "own impression.", assistant.model_version, "not a medical device"):
+    for expected in (
+        "Édited by the test.",
+        "own impression.",
+        assistant.model_version,
+        "not a medical device",
+    ):
         assert expected in printed

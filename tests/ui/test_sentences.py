@@ -36,7 +36,11 @@ def merge(browser):
     ("typed", "after", "expected"),
     [
         ([], SMALL, "Small heart. Clear lungs. No fluid."),
-        (["Mine. Big heart. Clear lungs. No fluid. Too."], SMALL, "Mine. Small heart. Clear lungs. No fluid. Too."),
+        (
+            ["Mine. Big heart. Clear lungs. No fluid. Too."],
+            SMALL,
+            "Mine. Small heart. Clear lungs. No fluid. Too.",
+        ),
         (["Big heart. Mine. Clear lungs. No fluid."], VERY, "Very big heart. Mine. Clear lungs. No fluid."),
         (["Big heart.\nClear lungs.\nNo fluid.\nmine"], WET, "Big heart.\nClear lungs. Fluid.\nmine"),
         (["Big heart. Clear lungs. No fluid.mine  "], WET, "Big heart. Clear lungs. Fluid. mine  "),

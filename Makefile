@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The everyday suite. `make test TESTS=` runs the slow tests too.
+TESTS ?= -m "not slow"
+
+.PHONY: run test lint
+
+run: .venv/.installed
+	$(BIN)/python app.py $(ARGS)
+
+test: .venv/.installed-dev
+	$(BIN)/python -m pytest $(TESTS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml requirements.txt | $(BIN)/python
+	$(BIN)/python -m pip install -e .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml requirements.txt | $(BIN)/python
+	$(BIN)/python -m pip install -e ".[dev]"
+	touch $@ .venv/.installed

@@ -1,0 +1,83 @@
+"""A library of a million cases, made by perturbing the shipped cases' embeddings."""
+
+from collections.abc import Sequence
+from itertools import count, cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import faiss
+import numpy as np
+
+from medassist.assistant import Assistant
+from medassist.benchmarks.rows import Row, median_ms
+from medassist.datasets.openi import read_openi
+from medassist.datasets.packaged import example_dicom
+from medassist.imaging import read_case
+from medassist.library.index import Vectors
+from medassist.library.library import Library
+from medassist.library.store import Entry
+from medassist.models.checkpoint import load_checkpoint
+from medassist.models.embedding import DIMENSIONS
+
+_NEIGHBOURS = 10
+_FILTERS = ("cardiomegaly", "pneumothorax")
+# A copy lies about as far from its original as the nearest real case does.
+_NOISE = 0.3 / DIMENSIONS**0.5
+
+
+def measure(assistant: Assistant, cases: int = 1_000_000, queries: int = 100) -> list[Row]:
+    shipped = load_checkpoint(assistant.checkpoint).embeddings
+    findings = {record.id: record.findings for record in read_openi(assistant.data)}
+    random, studies = np.random.default_rng(0), list(shipped)
+    origins = random.integers(len(studies), size=cases + queries)
+    vectors = np.stack(list(shipped.values()))[origins]
+    vectors += _NOISE * random.standard_normal(vectors.shape, np.float32)
+    faiss.normalize_L2(vectors)
+    stored, asked = vectors[:cases].astype(np.float16).astype(np.float32), vectors[cases:]
+    own = [findings[studies[origin]] for origin in origins[:cases]]
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        library = Library(Path(folder), assistant.data, "benchmark", DIMENSIONS)
+        entries = (Entry(str(number), False, "", "", (), names, ()) for number, names in enumerate(own))
+        library.store.put(zip(entries, stored, strict=True), replace=False)
+        start = perf_counter()
+        library.search(asked[0], 1)
+        opened = perf_counter() - start
+        library.index.wait()
+        title = f"{cases:,} cases"
+        rows = [
+            Row(f"{title}: opening, to the first (exact) search", opened, "s"),
+            Row(f"{title}: opening, to the approximate index", perf_counter() - start, "s"),
+            Row(f"{title}: index in memory", library.index.bytes / 1e6, "MB"),
+        ]
+        for having in ((), *((name,) for name in _FILTERS)):
+            allowed = np.flatnonzero([set(having).issubset(names) for names in own])
+            work = f"{title}, search" + "".join(f" among those with {name}" for name in having)
+            rows += _search(library, stored, allowed, asked, having, work)
+        case, numbers = read_case([example_dicom()]), count()
+
+        def add() -> None:
+            entry = Entry(f"own {next(numbers)}", True, "Clear lungs.", "Normal.", (), (), ())
+            library.add(entry, case, ["frontal"], asked[0])
+
+        return [*rows, Row(f"{title}: adding one, with its image, durably", median_ms(add), "ms")]
+
+
+def _search(
+    library: Library, stored: Vectors, allowed: np.ndarray, asked: Vectors, having: Sequence[str], work: str
+) -> list[Row]:
+    exact, each = faiss.IndexFlatIP(DIMENSIONS), cycle(asked)
+    exact.add(stored)
+    only = faiss.IDSelectorBitmap(np.packbits(np.bincount(allowed, minlength=len(stored)), bitorder="little"))
+    options = faiss.SearchParameters(sel=only) if having else None
+    found = [{int(hit.id) for hit in library.search(query, _NEIGHBOURS, having)} for query in asked]
+    nearest = exact.search(asked, _NEIGHBOURS, params=options)[1].tolist()
+    recall = np.mean(
+        [len(hits & set(true)) / len(set(true) - {-1}) for hits, true in zip(found, nearest, strict=True)]
+    )
+    baseline = median_ms(lambda: exact.search(next(each)[None], _NEIGHBOURS, params=options))
+    return [
+        Row(f"{work}: baseline, exact FAISS", baseline, "ms"),
+        Row(work, median_ms(lambda: library.search(next(each), _NEIGHBOURS, having), len(asked)), "ms"),
+        Row(f"{work}: recall@10", float(recall), "share"),
+    ]

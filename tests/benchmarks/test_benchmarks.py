@@ -1,0 +1,28 @@
+"""Every benchmark runs and measures what it says. How fast is not tested."""
+
+from importlib import import_module
+
+import pytest
+
+from medassist.cli.benchmark import PARTS
+
+SMALL = {
+    "model": {"repeats": 1, "cases": 4},
+    "imaging": {"side": 600, "repeats": 1},
+    "server": {"starts": 1, "cases": (1, 2)},
+    "library": {"cases": 60_000, "queries": 10},
+    "worklist": {"listed": 100, "bulk": 10},
+    "department": {"clinicians": 3, "rounds": 1, "seconds": 1},
+    "page": {"side": 600, "listed": 100, "repeats": 1},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("part", PARTS)
+def test_a_small_run(assistant, program, part):
+    if part == "page":
+        program("chromium")
+    rows = import_module(f"medassist.benchmarks.{part}").measure(assistant, **SMALL[part])
+    assert rows
+    for row in rows:
+        assert row.value == 0 if row.unit == "cases" else row.value >= (0.95 if row.unit == "share" else 1e-6)

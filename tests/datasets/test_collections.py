@@ -1,0 +1,28 @@
+from collections import Counter
+
+import pytest
+
+from medassist.datasets.collections import read_collections
+from medassist.datasets.nih import read_nih
+from medassist.datasets.not_chest import UNSEEN_SOURCE
+from medassist.errors import MedAssistError
+
+
+def test_openi_has_the_published_counts(openi):
+    usable = [record for record in openi if record.views and record.report]
+    assert (len(openi), sum(not record.views for record in openi), len(usable)) == (3955, 104, 3826)
+    assert sum(len(record.views) for record in usable) == 7430
+    assert Counter(record.split for record in openi) == {"train": 2807, "val": 310, "test": 390, "": 448}
+
+
+def test_no_patient_and_no_unseen_kind_crosses_into_training(collections):
+    records = read_collections(collections)
+    patients = {(record.facts["patient"], record.split) for record in records if record.collection == "nih"}
+    assert len(patients) == len(dict(patients)) > 1000
+    assert {record.split for record in records if record.facts.get("source") == UNSEEN_SOURCE} == {"test"}
+    assert all(record.split for record in records)
+
+
+def test_a_missing_table_is_named(tmp_path):
+    with pytest.raises(MedAssistError, match=r"splits\.csv is missing"):
+        read_nih(tmp_path)

@@ -1,0 +1,107 @@
+import re
+from itertools import product
+from random import Random
+
+import pytest
+import torch
+
+from medassist.analysis import Finding, Override
+from medassist.drafting.plan import Slot, plan_draft
+from medassist.drafting.read_back import says_its_plan
+from medassist.drafting.wording import fixed_phrase
+from medassist.drafting.writer import write_sentences
+from medassist.findings.reader import asserted, read_mentions
+from medassist.findings.unseen import unseen_in_image
+from medassist.findings.vocabulary import FINDINGS, VOCABULARY
+from medassist.models.captioner import Captioner
+
+EFFUSION = Slot("findings", "pleural effusion", "present", ("pleural effusion",), side="left")
+
+
+def plan(**statuses):
+    return plan_draft([Finding(name, 0.5, statuses.get(name, "absent")) for name in FINDINGS])
+
+
+def test_the_body_is_in_anatomical_order_and_the_impression_by_urgency():
+    slots = plan(cardiomegaly="present", pneumothorax="uncertain", scoliosis="present")
+    asserting = [slot.key for slot in slots if slot.polarity != "absent"]
+    assert asserting == [
+        *("findings:cardiomegaly", "findings:pneumothorax", "findings:scoliosis"),
+        *("impression:pneumothorax", "impression:cardiomegaly"),
+    ]
+    assert not {"findings:heart", "impression:summary"} & {slot.key for slot in slots}
+
+
+def test_a_denial_of_what_was_not_assessed_needs_confirmation():
+    def unsure(**statuses):
+        return {slot.topic for slot in plan(**statuses) if slot.needs_confirmation}
+
+    assert unsure(pneumothorax="not assessed") - unsure() == {"pleura"} and "bones" in unsure()
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "There is a right pleural effusion.",
+        "No left pleural effusion.",
+        "Possible left pleural effusion.",
+        "Stable left pleural effusion.",
+        "Small left pleural effusion.",
+        "Left pleural effusion with atelectasis.",
+    ],
+)
+def test_a_sentence_that_says_more_or_less_than_its_plan_fails(sentence):
+    assert says_its_plan("There is a left pleural effusion.", EFFUSION)
+    assert not says_its_plan(sentence, EFFUSION)
+
+
+def test_every_fixed_phrase_says_its_plan():
+    slots = plan()
+    for name, term in VOCABULARY.items():
+        options = ((None, *values) for values in (term.sides, term.zones, term.severities))
+        slots += [
+            Slot("findings", name, polarity, (name,), *qualifiers)
+            for polarity, *qualifiers in product(("present", "uncertain"), *options)
+        ]
+    assert [fixed_phrase(slot) for slot in slots if not says_its_plan(fixed_phrase(slot), slot)] == []
+
+
+def test_an_untrained_captioner_falls_back_to_the_fixed_phrase():
+    captioner = Captioner(["mass", "no"], EFFUSION.cues, cells=4).eval()
+    (sentence,) = write_sentences(captioner, torch.zeros_like(captioner.places), [EFFUSION])
+    assert (sentence.text, sentence.fixed_phrase) == ("Left pleural effusion.", True)
+
+
+def test_drafts_follow_any_overrides(assistant, analysis):
+    random, fixed = Random(0), []
+    for _ in range(60):
+        overrides = {
+            name: Override(
+                random.random() < 0.8,
+                **{
+                    kind: random.choice((None, *values))
+                    for kind, values in VOCABULARY[name].qualifiers.items()
+                },
+            )
+            for name in random.sample(FINDINGS, 5)
+        }
+        after = assistant.redraft(analysis, overrides)
+        present, text = {each.name for each in after.findings if each.present}, after.draft.findings
+        assert asserted(text) == present >= asserted(after.draft.impression)
+        assert not unseen_in_image(f"{text} {after.draft.impression}")
+        assert bool(re.search("opacit", text, re.IGNORECASE)) == ("opacity" in present)
+        sides = {each.finding: each.side for each in read_mentions(text) if each.polarity != "absent"}
+        for name, override in overrides.items():
+            assert (name in present) == override.present
+            assert not (override.present and override.side) or sides[name] == override.side
+        fixed += [sentence.fixed_phrase for sentence in after.draft.sentences]
+    assert sum(fixed) < len(fixed) / 20
+
+
+def test_the_captioner_reads_the_image(assistant, analysis):
+    captioner, memory = assistant.model.captioner, torch.tensor(analysis.tensors["memory"])
+    cues = [slot.cues for slot in plan()]
+    seen, blind = (captioner.candidates(each, cues) for each in (memory, torch.zeros_like(memory)))
+    assert (
+        max(abs(a[0].log_probability - b[0].log_probability) for a, b in zip(seen, blind, strict=True)) > 0.01
+    )

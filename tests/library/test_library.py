@@ -1,0 +1,85 @@
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from medassist import Assistant, MedAssistError
+from medassist.imaging.case import Case
+from medassist.library.library import Library
+from medassist.locations import CHECKPOINTS
+from medassist.models.checkpoint import load_checkpoint, save_checkpoint
+
+ADDER = """
+import sys, itertools, pathlib, numpy as np
+from medassist.imaging.case import Case, Image
+from medassist.library.library import Library
+from medassist.library.store import Entry
+library = Library(pathlib.Path(sys.argv[1]), pathlib.Path(), "model", 4)
+library.index._rebuild_above = 3
+for number in itertools.count():
+    entry = Entry(f"{sys.argv[2]}-{number}", True, "Text.", "", (), (), ())
+    library.add(entry, Case((Image(np.zeros((8, 8), np.float32)),)), ["frontal"], np.full(4, 0.5, np.float32))
+    print(entry.id, flush=True)
+"""
+
+
+def test_filters_by_finding_and_by_words(assistant, analysis):
+    found = assistant.similar(
+        analysis, 8, having=["Cardiomegaly"], lacking=["opacity"], words='"pacemaker" ('
+    )
+    assert len(found) == 8
+    for each in found:
+        assert "cardiomegaly" in each.findings and "opacity" not in each.findings
+        assert "pacemaker" in each.report.lower()
+
+
+def test_an_own_case_is_found_follows_a_new_model_and_can_be_erased(tmp_path, chest):
+    home, case = tmp_path / "дом 家", Case((chest,))
+    first = Assistant(home, device="cpu")
+    first.add_to_library("../mine", case, "Zebrastripe sign.", "Mine.", ["mass"])
+    nearest = first.analyze(case).neighbours[0]
+    assert (nearest.id, nearest.own, nearest.findings) == ("../mine", True, ("mass",))
+    assert nearest.views[0].path.is_relative_to(home)
+    assert "../mine" not in [each.id for each in first.analyze(case, exclude=["../mine"]).neighbours]
+    with pytest.raises(MedAssistError, match="shipped"):
+        first.remove_from_library(first.analyze(case).neighbours[1].id)
+
+    shipped = load_checkpoint(CHECKPOINTS)
+    turned = {**shipped.weights, "appearance.axes": -shipped.weights["appearance.axes"]}
+    save_checkpoint(replace(shipped, weights=turned), tmp_path / "other")
+    second = Assistant(home, device="cpu", checkpoint=tmp_path / "other")
+    old, new = (each.analyze(case) for each in (first, second))
+    assert old.tensors["embedding"] @ new.tensors["embedding"] < 0.95
+    assert (new.neighbours[0].id, new.neighbours[0].similarity) == ("../mine", pytest.approx(1, abs=0.01))
+
+    second.remove_from_library("../mine")
+    assert not first.analyze(case).neighbours[0].own
+    assert not [path for path in home.rglob("*") if path.is_file() and b"ebrastrip" in path.read_bytes()]
+    assert not list(home.rglob("*.png"))
+
+
+def test_a_library_from_a_newer_release_is_left_alone(tmp_path):
+    with sqlite3.connect(tmp_path / "library.sqlite") as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(MedAssistError, match="newer MedAssist"):
+        Library(tmp_path, tmp_path, "model", 4)
+
+
+@pytest.mark.slow
+def test_a_kill_during_an_add_or_a_rebuild_loses_nothing_acknowledged(tmp_path):
+    acknowledged, chance = set(), random.Random(0)
+    for run in range(8):
+        command = [sys.executable, "-c", ADDER, str(tmp_path), str(run)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as adder:
+            acknowledged.add(adder.stdout.readline().strip())
+            time.sleep(chance.uniform(0, 0.2))
+            adder.kill()
+            acknowledged.update(line.strip() for line in adder.stdout if line.endswith("\n"))
+    found = Library(tmp_path, tmp_path, "model", 4).search(np.full(4, 0.5, np.float32), 10**6)
+    assert acknowledged <= {each.id for each in found}
+    assert all(each.views[0].path.is_file() for each in found)

@@ -1,0 +1,70 @@
+import csv
+from itertools import groupby
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from medassist import Assistant, MedAssistError
+from medassist.cli import main
+from medassist.datasets.collections import read_collections
+from medassist.evaluation.run import evaluate
+from medassist.models.checkpoint import save_checkpoint
+from medassist.training.loop import Schedule
+from medassist.training.pipeline import train
+from medassist.training.recipes import Recipe
+from medassist.training.student import StudentRecipe
+from medassist.training.teacher import TeacherRecipe
+from tests.models.test_vision import gpu
+
+
+@pytest.fixture(scope="module")
+def few_records(collections):
+    def part(record):
+        return record.collection, record.split
+
+    records = sorted((record for record in read_collections(collections) if record.paths), key=part)
+    return [
+        record
+        for (name, _), own in groupby(records, part)
+        for record in list(own)[: 40 if name == "openi" else 12]
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=gpu)])
+def test_a_tiny_run_learns_and_gives_a_checkpoint_that_can_be_scored(
+    few_records, collections, tmp_path, device
+):
+    from transformers import ResNetConfig, ResNetModel
+
+    ResNetModel(ResNetConfig(hidden_sizes=[16, 32], depths=[1, 1], layer_type="basic")).save_pretrained(
+        tmp_path / "teacher"
+    )
+    teacher = TeacherRecipe(str(tmp_path / "teacher"), 64, Schedule(1, 1e-3), 16)
+    recipe = Recipe(
+        (teacher,), StudentRecipe(64, Schedule(4, 2e-3), 16), Schedule(3, 4e-3), views_per_epoch=80
+    )
+    checkpoint = train(few_records, recipe, tmp_path / "work", torch.device(device))
+    for stage in ("encoder", "captioner"):
+        losses = load_file(next(tmp_path.glob(f"work/*/{stage}.safetensors")))["losses"]
+        assert losses[-1] < losses[0]
+    trained_on = {
+        record.id for record in few_records if (record.collection, record.split) == ("openi", "train")
+    }
+    assert set(checkpoint.embeddings) == trained_on
+
+    save_checkpoint(checkpoint, tmp_path / "model")
+    assistant = Assistant(tmp_path / "home", collections, device, tmp_path / "model")
+    evaluate(assistant, few_records, "val", tmp_path / "figures")
+    with (tmp_path / "figures" / "figures.csv").open(encoding="utf-8") as file:
+        values = {row["row"]: row["value"] for row in csv.DictReader(file)}
+    assert float(values["Share that agree with the findings shown"]) == 1
+    assert (tmp_path / "figures" / "roc.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_training_and_scoring_without_images_say_what_is_missing(capsys, tmp_path):
+    with pytest.raises(MedAssistError, match="images of openi"):
+        train([], None, tmp_path, torch.device("cpu"))
+    assert main(["evaluate"]) == 1
+    assert "medassist data fetch openi" in capsys.readouterr().err
