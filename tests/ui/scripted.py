@@ -1,4 +1,4 @@
-"""An assistant whose answers follow from the picture, so that tests of the page do not hang on a checkpoint."""
+"""An assistant whose answers follow from the picture, so that tests of the page need no checkpoint."""
 
 from dataclasses import replace
 

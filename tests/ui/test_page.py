@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from medassist.reports.exports import DEIDENTIFIED_WARNING, FORMATS
+from tests.reports.readers import everything_in
 from tests.worklist.samples import ABNORMAL, write_dicom
 
 pytestmark = pytest.mark.browser
@@ -19,16 +20,11 @@ pytestmark = pytest.mark.browser
 def test_every_format_is_offered_and_a_teaching_copy_drops_the_patient(room, tmp_path):
     room.open(write_dicom(tmp_path / "a.dcm"))
     room.findings.fill("On screen only.")
-    for format in FORMATS.values():
+    for key, format in FORMATS.items():
         room.click("Export")
         name, content = room.download(partial(room.click, format.label))
         assert name.endswith(format.suffix) and "Testpatient" not in name
-        assert (
-            b"On screen only." in content
-            or content.startswith((b"%PDF", b"PK"))
-            or b"%PDF" in content
-            or b"fhir" in content
-        )
+        assert "On screen only." in everything_in(key, content), key
     assert b"TESTID001" in room.export("Text")
 
     room.page.keyboard.press("e")
@@ -61,7 +57,8 @@ def test_everything_is_in_view_and_labelled_on_a_monitor_a_laptop_and_a_tablet(r
         assert image > max(others)
 
     nameless = """(controls) => controls
-        .filter((control) => !(control.ariaLabel || control.labels?.length || control.textContent.trim() && control.matches("button")))
+        .filter((control) => !control.ariaLabel && !control.labels?.length)
+        .filter((control) => !(control.matches("button") && control.textContent.trim()))
         .map((control) => control.outerHTML)"""
     assert page.locator("#room :is(button, input, select, textarea, canvas)").evaluate_all(nameless) == []
     page.keyboard.press("?")

@@ -7,7 +7,8 @@ from medassist.locations import ASSETS
 pytestmark = pytest.mark.browser
 
 _MERGE = """async ([source, before, typed, after, present]) => {
-    const { merged, withText } = await import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
+    const script = new Blob([source], { type: "text/javascript" });
+    const { merged, withText } = await import(URL.createObjectURL(script));
     let edit = merged({ sections: { findings: "", impression: "" }, draft: [], placed: [] }, before, []);
     for (const text of typed) edit = withText(edit, "findings", text);
     return merged(edit, after, present).sections.findings;

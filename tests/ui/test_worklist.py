@@ -55,7 +55,8 @@ def test_a_folder_is_analysed_in_the_background_then_sorted_searched_and_read(ro
 def test_images_dropped_together_are_one_case(room, png):
     drop = """(contents) => {
         const dataTransfer = new DataTransfer();
-        contents.forEach((bytes, at) => dataTransfer.items.add(new File([new Uint8Array(bytes)], `${at}.png`)));
+        const files = contents.map((bytes, at) => new File([new Uint8Array(bytes)], `${at}.png`));
+        for (const file of files) dataTransfer.items.add(file);
         document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
     }"""
     room.page.evaluate(drop, [list(png(size=(50, 40)).read_bytes()) for _ in range(2)])
