@@ -1,6 +1,5 @@
 """`medassist benchmark`"""
 
-import platform
 from argparse import ArgumentParser, Namespace
 from importlib import import_module
 from tempfile import TemporaryDirectory
@@ -32,7 +31,7 @@ def run(arguments: Namespace) -> int:
     data = data_folder(arguments.data, arguments.home)
     with TemporaryDirectory(ignore_cleanup_errors=True) as home:
         assistant = Assistant(home, data, arguments.device, arguments.checkpoint)
-        cpu = f"{torch.get_num_threads()} threads of {platform.machine()} {torch.backends.cpu.get_cpu_capability()}"
+        cpu = f"{torch.get_num_threads()} CPU threads with {torch.backends.cpu.get_cpu_capability()}"
         gpu = (
             f" and {torch.cuda.get_device_name(assistant.device)}" if assistant.device.type == "cuda" else ""
         )

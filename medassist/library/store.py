@@ -61,7 +61,7 @@ class Store:
 
     def __init__(self, path: Path, model: str) -> None:
         self._path, self._model, self._lock = path, model, RLock()
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._db = sqlite3.connect(path, timeout=60, check_same_thread=False)
         with self._open() as db:
             db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")

@@ -44,7 +44,8 @@ def test_an_own_case_is_found_follows_a_new_model_and_can_be_erased(tmp_path, ch
     first.add_to_library("../mine", case, "Zebrastripe sign.", "Mine.", ["mass"])
     nearest = first.analyze(case).neighbours[0]
     assert (nearest.id, nearest.own, nearest.findings) == ("../mine", True, ("mass",))
-    assert nearest.views[0].path.is_relative_to(home)
+    assert nearest.views[0].path.is_relative_to(home / "library")
+    assert (home / "library").stat().st_mode & 0o077 == 0
     assert "../mine" not in [each.id for each in first.analyze(case, exclude=["../mine"]).neighbours]
     with pytest.raises(MedAssistError, match="shipped"):
         first.remove_from_library(first.analyze(case).neighbours[1].id)
