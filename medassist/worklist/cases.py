@@ -134,6 +134,9 @@ class Cases:
     def case(self, case_id: str) -> Case:
         with self._database.read() as db:
             stored = studies.views(db, case_id)
+        return self._with_pixels(case_id, stored)
+
+    def _with_pixels(self, case_id: str, stored: Sequence[studies.StoredView]) -> Case:
         return Case(tuple(view.image(self._pixels.read(case_id, view.digest)) for view in stored))
 
     def force(self, case_id: str, user: str | None = None) -> None:

@@ -59,6 +59,8 @@ CREATE TABLE reports (
     report TEXT NOT NULL,
     overrides TEXT NOT NULL,
     editor_state TEXT NOT NULL,
+    -- The correction of each view that this version speaks of, which a signature freezes with the text.
+    corrections TEXT NOT NULL,
     UNIQUE (case_id, version)
 );
 CREATE TRIGGER signed_reports_never_change BEFORE UPDATE ON reports WHEN OLD.signed

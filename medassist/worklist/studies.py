@@ -58,6 +58,12 @@ def views(db: Connection, case_id: str) -> tuple[StoredView, ...]:
     )
 
 
+def views_of(db: Connection, report: Report) -> tuple[StoredView, ...]:
+    """As they were at the signature, if there is one: without later views or corrections."""
+    pairs = zip(views(db, report.case_id), versions.corrections(db, report), strict=False)
+    return tuple(replace(view, correction=correction) for view, correction in pairs)
+
+
 def view_at(db: Connection, case_id: str, position: int) -> StoredView:
     stored = views(db, case_id)
     if not 0 <= position < len(stored):

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from medassist.analysis import Override
 from medassist.errors import MedAssistError
+from medassist.imaging.orientation import Correction
 from medassist.reports.report import Report, Signature
 from medassist.worklist import audit
 from medassist.worklist.errors import Conflict
@@ -37,11 +38,22 @@ def history(db: Connection, case_id: str) -> tuple[Report, ...]:
     return tuple(_REPORT.validate_json(row["report"]) for row in rows)
 
 
+def corrections(db: Connection, report: Report) -> tuple[Correction, ...]:
+    """One for each view of this version."""
+    row = db.execute(
+        "SELECT corrections FROM reports WHERE case_id = ? AND version = ?", (report.case_id, report.version)
+    ).fetchone()
+    return tuple(Correction(turns, bool(invert)) for turns, invert in json.loads(row["corrections"]))
+
+
 def put(db: Connection, report: Report, edit: Edit) -> None:
-    """Store the case's latest version."""
+    """Store the case's latest version, with the views as they now are."""
+    views = db.execute(
+        "SELECT quarter_turns, invert FROM views WHERE case_id = ? ORDER BY position", (report.case_id,)
+    ).fetchall()
     db.execute(
-        "INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
-        "signed = excluded.signed, report = excluded.report, "
+        "INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
+        "signed = excluded.signed, report = excluded.report, corrections = excluded.corrections, "
         "overrides = excluded.overrides, editor_state = excluded.editor_state",
         (
             report.id,
@@ -51,6 +63,7 @@ def put(db: Connection, report: Report, edit: Edit) -> None:
             _REPORT.dump_json(report).decode(),
             _OVERRIDES.dump_json(dict(edit.overrides)).decode(),
             edit.editor_state,
+            json.dumps([tuple(view) for view in views]),
         ),
     )
     _list(db, report)

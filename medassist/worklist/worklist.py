@@ -78,9 +78,10 @@ class Worklist(Cases):
     ) -> Export:
         """The given version, else `edit`, else the latest. It is made in memory and never stored."""
         with PROCESSOR.reading():
-            report = self._to_export(case_id, version, edit)
-            # Views that arrived after the signature are no part of the report.
-            images = self.case(case_id).views[: len(report.headers)] if format in _FORMATS_WITH_IMAGES else ()
+            with self._database.read() as db:
+                report = _to_export(db, case_id, version, edit)
+                views = studies.views_of(db, report)
+            images = self._with_pixels(case_id, views).views if format in _FORMATS_WITH_IMAGES else ()
             content = exports.export(report, format, images, deidentify, exports.load_letterhead(self.home))
         detail = f"{format}, version {report.version}, {report.status}{', de-identified' * deidentify}"
         # On a full disk, an export is the way to keep the text.
@@ -88,22 +89,6 @@ class Worklist(Cases):
             self.note(case_id, "exported", user, detail)
         name = exports.file_name(report, format, deidentify)
         return Export(name, exports.FORMATS[format].media_type, content)
-
-    def _to_export(self, case_id: str, version: int | None, edit: Edit | None) -> Report:
-        with self._database.read() as db:
-            case, history = search.case_row(db, case_id), versions.history(db, case_id)
-        if version is not None:
-            if not 1 <= version <= len(history):
-                raise MedAssistError(f"This report has no version {version}.")
-            if history[version - 1].signature:
-                return history[version - 1]
-        report = history[-1]
-        if edit is None or (report.signature and edit.sections == report.sections):
-            return report
-        if report.signature:
-            # A tab that missed the signature holds other text, which nobody has signed.
-            report = replace(report, id=str(uuid4()), signature=None)
-        return versions.edited(case, report, edit)
 
     def in_library(self, case_id: str) -> bool:
         return self._analyst is not None and self._analyst.assistant.in_library(case_id)
@@ -158,6 +143,22 @@ class Worklist(Cases):
     def delete_macro(self, user: str | None, name: str) -> None:
         with self._database.write() as db:
             macros.delete(db, user, name)
+
+
+def _to_export(db: Connection, case_id: str, version: int | None, edit: Edit | None) -> Report:
+    case, history = search.case_row(db, case_id), versions.history(db, case_id)
+    if version is not None:
+        if not 1 <= version <= len(history):
+            raise MedAssistError(f"This report has no version {version}.")
+        if history[version - 1].signature:
+            return history[version - 1]
+    report = history[-1]
+    if edit is None or (report.signature and edit.sections == report.sections):
+        return report
+    if report.signature:
+        # A tab that missed the signature holds other text, which nobody has signed.
+        report = replace(report, id=str(uuid4()), signature=None)
+    return versions.edited(case, report, edit)
 
 
 def _record(db: Connection, case_id: str) -> Record:

@@ -1,6 +1,10 @@
+from io import BytesIO
+
 import pytest
+from pypdf import PdfReader
 
 from medassist.errors import MedAssistError
+from medassist.imaging.orientation import Correction
 from medassist.worklist import Basis, NoSuchCase, Worklist
 from tests.worklist.samples import files_holding, typed, write_dicom
 
@@ -29,6 +33,24 @@ def test_the_library_follows_an_amendment_once_it_is_signed(worklist, add, model
     assert model.library[case].findings_text == "First."
     worklist.sign(case, typed("Second."), Basis(3), "test-user")
     assert model.library[case].findings_text == "Second."
+
+
+def test_a_signed_version_keeps_its_key_images(worklist, add):
+    def key_images(**which):
+        pages = PdfReader(BytesIO(worklist.export(case, "pdf", **which).content)).pages
+        return [image.data for page in pages for image in page.images]
+
+    case = add()
+    worklist.correct(case, 0, Correction(2))
+    worklist.sign(case, typed("First."), Basis(0), "test-user")
+    signed = key_images()
+    worklist.amend(case, Basis(1))
+    worklist.correct(case, 0, Correction(1, invert=True))
+    add(StudyInstanceUID="1.2.3.1")
+    assert len(signed) == 1 and key_images(version=1) == signed
+    assert len(key_images()) == 2 and signed[0] not in key_images()
+    worklist.discard_amendment(case, Basis(2))
+    assert key_images() == signed
 
 
 def test_a_visitors_case_cannot_join_the_shared_library(model, tmp_path):
