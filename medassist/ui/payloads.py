@@ -52,6 +52,7 @@ def version(report: Report) -> Json:
 
 def record(worklist: Worklist, stored: Record) -> Json:
     return version(stored.report) | {
+        "model_version": stored.report.model_version,
         "revision": stored.revision,
         "edited": stored.edited,
         "forced": stored.forced,
@@ -97,6 +98,7 @@ def study(worklist: Worklist, stored: Record) -> Json:
 
 def analysis(result: Analysis) -> Json:
     return {
+        "model_version": result.model_version,
         "warnings": result.warnings,
         "views": [asdict(view) | {"fault": view.correction.fault} for view in result.views],
         "findings": [asdict(finding) | {"present": finding.present} for finding in result.findings],

@@ -89,11 +89,14 @@ class Edit:
     overrides: Mapping[str, Override] = field(default_factory=dict)
     editor_state: str = ""
     """Given back as it came."""
+    model_version: str = ""
+    """The model whose draft was last merged into the text. Empty keeps the one that the report names."""
 
     def __post_init__(self) -> None:
         for text in astuple(self.sections):
             check_text("A section of the report", text, MAX_SECTION)
         check_text("The editor's state", self.editor_state, MAX_EDITOR_STATE)
+        check_text("The model's version", self.model_version, MAX_NAME)
 
 
 @dataclass(frozen=True)

@@ -70,8 +70,11 @@ def put(db: Connection, report: Report, edit: Edit) -> None:
 
 
 def edited(case: Row, report: Report, edit: Edit) -> Report:
-    """The report with the editor's text and findings."""
-    return replace(report, sections=edit.sections, findings=present(case, edit.overrides))
+    """The report with the editor's text, findings and model."""
+    model_version = edit.model_version or report.model_version
+    return replace(
+        report, sections=edit.sections, findings=present(case, edit.overrides), model_version=model_version
+    )
 
 
 def present(case: Row, overrides: Mapping[str, Override]) -> tuple[str, ...]:

@@ -107,3 +107,26 @@ def test_a_full_disk_keeps_the_text_on_screen(reading, site, png, monkeypatch):
     reading.page.keyboard.type("!")
     reading.wait_until_saved()
     assert site.worklist.record(first).report.sections.findings == "Not stored yet.!"
+
+
+def test_a_report_names_the_model_whose_sentences_it_holds(reading, site, model):
+    def named():
+        return [report.model_version for report in site.worklist.versions(reading.case_id)]
+
+    def open_with(version):
+        model.model_version = version
+        reading.page.reload()
+        expect(reading.button("Reject cardiomegaly")).to_be_visible()
+
+    # The page still holds the first model's draft when the second has redrafted the stored one.
+    model.model_version = "test-2"
+    site.worklist.analysis(reading.case_id)
+    reading.type_at_end(reading.findings, " Mine.")
+    reading.wait_until_saved()
+    assert named() == ["test-1"]
+    open_with("test-2")
+    reading.sign()
+    open_with("test-3")
+    reading.click("Amend")
+    reading.sign("Second Tester")
+    assert named() == ["test-2", "test-3"]

@@ -11,11 +11,15 @@ const STATE_VERSION = 1;
 let history = new History();
 let redrafting = Promise.resolve();
 
-const withAnalysis = (edit, analysis) => ({ ...merged(edit, analysis.sentences, presentIn(analysis)), analysis });
+const withAnalysis = (edit, analysis) => ({
+  ...merged(edit, analysis.sentences, presentIn(analysis)),
+  analysis,
+  model_version: analysis.model_version,
+});
 
 /** The editor's content for a stored report. `analysis` is null when the model failed. */
 export function editOf(record, analysis) {
-  const { sections, overrides } = record;
+  const { sections, overrides, model_version } = record;
   const sentences = analysis?.sentences ?? [];
   const stored = JSON.parse(record.editor_state || "null");
   if (stored?.version > STATE_VERSION) {
@@ -23,19 +27,19 @@ export function editOf(record, analysis) {
   }
   if (stored?.version !== STATE_VERSION) {
     const placed = stored ? [] : sentences.filter((line) => locate(sections[line.section], line.text) >= 0);
-    return { sections, overrides, analysis, draft: sentences, placed };
+    return { sections, overrides, model_version, analysis, draft: sentences, placed };
   }
   const withEvidence = (old) => sentences.find(({ key, text }) => key === old.key && text === old.text) ?? old;
-  const edit = { sections, overrides, analysis, draft: stored.draft.map(withEvidence), placed: stored.placed };
+  const edit = { sections, overrides, model_version, analysis, draft: stored.draft.map(withEvidence), placed: stored.placed };
   // The draft is another one after a corrected image, a further view or a new model.
   return analysis && record.status === "draft" ? withAnalysis(edit, analysis) : edit;
 }
 
-export function payloadOf({ sections, overrides, draft, placed }) {
+export function payloadOf({ sections, overrides, model_version, draft, placed }) {
   const brief = ({ key, section, text, findings, needs_confirmation, denies }) =>
     ({ key, section, text, findings, needs_confirmation, denies });
   const stored = { version: STATE_VERSION, draft: draft.map(brief), placed: placed.map(brief) };
-  return { sections, overrides, editor_state: JSON.stringify(stored) };
+  return { sections, overrides, model_version, editor_state: JSON.stringify(stored) };
 }
 
 const show = (edit) => update({ edit, analysis: edit.analysis });
