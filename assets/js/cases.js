@@ -7,6 +7,7 @@ import { editOf } from "./editor/editor.js";
 import { confirmed, notify } from "./notices.js";
 import { state, update, watch, watchValues } from "./state.js";
 import { focusViewer } from "./viewer/viewer.js";
+import { count } from "./words.js";
 
 const CLOSED = { study: null, record: null, analysis: null, edit: null, view: 0, finding: null, pins: [] };
 let openings = 0;
@@ -89,9 +90,11 @@ function showWarnings() {
   });
   const force = isRefused && isDraft && button("Analyse anyway", () => analyseAgain("force"));
   const actions = [...corrections, force].filter(Boolean);
+  const late = record?.late_views > 0 && `${count(record.late_views, "view")} arrived after the signature.`;
   fill(
     $("case-warnings"),
     failure && line("bad", `The analysis failed. ${failure.message}`, button("Try again", reopenCase)),
+    late && line("bad", `${late} The report does not cover the whole study until you amend it.`),
     (warnings.size > 0 || actions.length > 0) && line("warn", [...warnings].map((text) => el("div", {}, text)), actions),
   );
 }
@@ -107,6 +110,6 @@ function showPatient() {
 export function setUpCases() {
   $("delete-case").onclick = deleteCase;
   watch(["study"], showPatient);
-  watchValues(() => [state.study, state.analysis, state.record?.status, failure], showWarnings);
+  watchValues(() => [state.study, state.analysis, state.record?.status, state.record?.late_views, failure], showWarnings);
   window.addEventListener("hashchange", openFromAddress);
 }

@@ -26,11 +26,14 @@ const query = () => ({
 function row(entry) {
   const urgency = entry.status === "draft" && URGENCIES.find(([least]) => entry.urgency >= least)?.[1];
   const findings = STATES[entry.state] ?? (capital(entry.findings.join(", ")) || "No findings");
+  const [kind, badge] = entry.late_views
+    ? ["urgent", "New view"]
+    : urgency === "Urgent" ? ["urgent", urgency] : [entry.status, capital(entry.status)];
   const content = [
     el("strong", { class: "identifying" }, entry.title),
     el("span", { class: "when identifying" }, entry.date),
     el("span", { class: "summary" }, findings),
-    (entry.status !== "draft" || urgency === "Urgent") && el("span", { class: "badge", "data-kind": urgency ? "urgent" : entry.status }, urgency || capital(entry.status)),
+    kind !== "draft" && el("span", { class: "badge", "data-kind": kind }, badge),
   ];
   const attributes = { "data-key": entry.id, "data-urgency": urgency, title: joined(findings, entry.error) };
   return el("li", {}, button(content, () => goTo(entry.id), attributes));

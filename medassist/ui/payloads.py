@@ -22,7 +22,9 @@ def title_of(summary: Summary) -> str:
 
 
 def row(summary: Summary) -> Json:
-    plain = {name: getattr(summary, name) for name in ("id", "status", "state", "urgency", "error")}
+    plain = {
+        name: getattr(summary, name) for name in ("id", "status", "state", "urgency", "error", "late_views")
+    }
     return plain | {
         "title": title_of(summary),
         "patient_id": summary.patient_id,
@@ -54,6 +56,7 @@ def record(worklist: Worklist, stored: Record) -> Json:
     return version(stored.report) | {
         "model_version": stored.report.model_version,
         "revision": stored.revision,
+        "late_views": stored.summary.late_views,
         "edited": stored.edited,
         "forced": stored.forced,
         "overrides": dict(stored.overrides),
@@ -90,6 +93,7 @@ def study(worklist: Worklist, stored: Record) -> Json:
         "title": title_of(stored.summary),
         "details": labels.patient_details(worklist.views(case_id)[0].header),
         "views": views(worklist, stored),
+        "input_revision": stored.input_revision,
         "earlier": [
             _earlier(worklist, worklist.record(other.id)) for other in worklist.earlier_studies(case_id)
         ],

@@ -58,6 +58,8 @@ class Summary:
     urgency: float
     findings: tuple[str, ...]
     error: str
+    late_views: int
+    """Those that arrived after the signature, which the report does not cover."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ class Record:
     """The latest version."""
     revision: int
     """Counts what people have written. A write names the revision that it builds on."""
+    input_revision: int
+    """Rises when a view is added, corrected or forced on the model."""
     edited: bool
     overrides: Mapping[str, Override]
     editor_state: str
@@ -109,6 +113,8 @@ class Basis:
     revision: int
     tab: str = ""
     sequence: int = 0
+    input_revision: int | None = None
+    """That of the images on screen. A signature is refused if they have changed since."""
 
     def __post_init__(self) -> None:
         check_text("The tab's name", self.tab, MAX_NAME)

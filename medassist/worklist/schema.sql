@@ -27,6 +27,7 @@ CREATE TABLE cases (
     -- Copied from the latest report.
     status TEXT NOT NULL DEFAULT 'draft',
     findings TEXT NOT NULL DEFAULT '[]',
+    reported_views INTEGER NOT NULL DEFAULT 0,
     -- Without case or accents, for searching.
     patient_words TEXT NOT NULL,
     report_words TEXT NOT NULL DEFAULT ''

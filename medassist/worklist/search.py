@@ -10,7 +10,8 @@ from medassist.worklist.records import Query, Results, Summary
 
 # A case without a study date sorts by the day of its import.
 _WHEN = "coalesce(nullif(study_date, ''), strftime('%Y%m%d', imported)) DESC, study_time DESC, imported DESC"
-_ORDERS = {"urgency": "status != 'draft', urgency DESC, imported", "date": _WHEN}
+_DONE = "status != 'draft' AND views <= reported_views"
+_ORDERS = {"urgency": f"{_DONE}, urgency DESC, imported", "date": _WHEN}
 _ANYWHERE = "patient_words || ' ' || findings || ' ' || status || ' ' || report_words"
 
 
@@ -32,11 +33,12 @@ def case_row(db: Connection, case_id: str) -> Row:
 
 
 def summary(row: Row) -> Summary:
-    plain = {name: row[name] for name in Summary.__dataclass_fields__}
     parsed = {
         "imported": datetime.fromisoformat(row["imported"]),
         "findings": tuple(json.loads(row["findings"])),
+        "late_views": max(row["views"] - row["reported_views"], 0),
     }
+    plain = {name: row[name] for name in Summary.__dataclass_fields__ if name not in parsed}
     return Summary(**plain | parsed)
 
 

@@ -107,6 +107,11 @@ def sign(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | Non
         raise Conflict(_SIGNED)
     if _overtaken(case, basis) and report.sections != edit.sections:
         raise Conflict("The text changed after you clicked Sign, so it was not signed. Sign it again.")
+    if basis.input_revision not in (None, case["input_revision"]):
+        raise MedAssistError(
+            "This case's images have changed since you opened it, so it was not signed. "
+            "Open it again from the worklist: your text is kept."
+        )
     _take_turn(db, case, basis)
     put(db, replace(edited(case, report, edit), signature=Signature(signer, datetime.now(UTC))), edit)
     audit.note(db, case_id, "signed", signer, f"version {report.version}")
@@ -141,10 +146,11 @@ def discard_amendment(db: Connection, case_id: str, basis: Basis, user: str | No
 
 def _list(db: Connection, report: Report) -> None:
     db.execute(
-        "UPDATE cases SET status = ?, findings = ?, report_words = ? WHERE id = ?",
+        "UPDATE cases SET status = ?, findings = ?, reported_views = ?, report_words = ? WHERE id = ?",
         (
             report.status,
             json.dumps(report.findings),
+            len(report.headers),
             fold(" ".join(astuple(report.sections))),
             report.case_id,
         ),

@@ -94,7 +94,7 @@ class Worklist(Cases):
         return self._analyst is not None and self._analyst.assistant.in_library(case_id)
 
     def add_to_library(self, case_id: str, user: str | None = None) -> None:
-        """With its last signed text. Adding it again brings the entry up to date."""
+        """With its last signed text, and the views as signed. Adding it again brings the entry up to date."""
         assistant = self._model().assistant
         if assistant.home.resolve() != self.home.resolve():
             raise MedAssistError("A case cannot be added to a library that other visitors share.")
@@ -103,11 +103,13 @@ class Worklist(Cases):
             if not signed:
                 raise MedAssistError("Sign the report before you add the case to your library.")
             text = signed[-1].sections
+            with self._database.read() as db:
+                views = studies.views_of(db, signed[-1])
             # The clinician may have typed a finding in, or out, without touching the list.
             findings = tuple(sorted(asserted(text.findings) | asserted(text.impression)))
             with storage_errors():
                 assistant.add_to_library(
-                    case_id, self.case(case_id), text.findings, text.impression, findings
+                    case_id, self._with_pixels(case_id, views), text.findings, text.impression, findings
                 )
         self.note(case_id, "added to the library", user, f"version {signed[-1].version}")
 
@@ -168,6 +170,7 @@ def _record(db: Connection, case_id: str) -> Record:
         summary=search.summary(case),
         report=report,
         revision=case["revision"],
+        input_revision=case["input_revision"],
         edited=case["revision"] > 0,
         overrides=edit.overrides,
         editor_state=edit.editor_state,

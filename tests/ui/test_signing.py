@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from medassist.worklist import StorageError
+from tests.worklist.samples import write_dicom
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
@@ -130,3 +131,30 @@ def test_a_report_names_the_model_whose_sentences_it_holds(reading, site, model)
     reading.click("Amend")
     reading.sign("Second Tester")
     assert named() == ["test-2", "test-3"]
+
+
+def test_a_late_view_is_neither_signed_unseen_nor_left_unflagged(room, site, tmp_path):
+    def arrive(seed):
+        site.worklist.import_files([write_dicom(tmp_path / str(seed), seed, StudyInstanceUID="1.2.3.1")])
+
+    room.open(write_dicom(tmp_path / "first"))
+    room.findings.fill("Mine.")
+    arrive(1)
+    room.click("Sign")
+    room.dialog.get_by_label("Signed by").fill("Test Signer")
+    room.dialog.locator("button.primary").click()
+    expect(room.dialog).to_contain_text("images have changed")
+    room.click("Keep editing")
+    room.rows.first.click()
+    expect(room.page.get_by_label("Views").get_by_role("button")).to_have_count(2)
+    room.sign()
+    expect(room.findings).to_have_value("Mine.")
+
+    arrive(2)
+    room.page.reload()
+    warnings = room.page.locator("#case-warnings")
+    expect(warnings).to_contain_text("1 view arrived after the signature.")
+    expect(room.rows).to_contain_text("New view")
+    room.click("Amend")
+    expect(warnings).not_to_contain_text("after the signature")
+    expect(room.rows).not_to_contain_text("New view")

@@ -53,6 +53,34 @@ def test_a_signed_version_keeps_its_key_images(worklist, add):
     assert key_images() == signed
 
 
+def test_the_library_gets_the_views_as_they_were_signed(worklist, add, model):
+    case, given = add(), []
+    worklist.sign(case, typed("One view."), Basis(0), "test-user")
+    signed = worklist.case(case).views[0].pixels
+    add(StudyInstanceUID="1.2.3.1")
+    worklist.amend(case, Basis(1))
+    worklist.correct(case, 0, Correction(invert=True))
+    model.add_to_library = lambda id, case, *_: given.extend(case.views)
+    worklist.add_to_library(case)
+    assert len(given) == 1 and (given[0].pixels == signed).all()
+
+
+def test_a_view_after_the_signature_is_flagged_until_an_amendment_covers_it(worklist, add):
+    def listed():
+        return [(row.id, row.late_views) for row in worklist.search().rows]
+
+    case, draft = add(), add()
+    worklist.sign(case, typed("One view."), Basis(0), "test-user")
+    assert listed() == [(draft, 0), (case, 0)]
+    add(StudyInstanceUID="1.2.3.1")
+    assert listed() == [(case, 1), (draft, 0)]
+    worklist.amend(case, Basis(1))
+    assert worklist.discard_amendment(case, Basis(2)).summary.late_views == 1
+    worklist.amend(case, Basis(3))
+    worklist.sign(case, typed("Two views."), Basis(4), "test-user")
+    assert listed() == [(draft, 0), (case, 0)]
+
+
 def test_a_visitors_case_cannot_join_the_shared_library(model, tmp_path):
     with Worklist(tmp_path / "visitor", model) as worklist:
         (case,) = worklist.import_files([write_dicom(tmp_path / "a.dcm")]).case_ids

@@ -17,7 +17,12 @@ let saving = Promise.resolve();
 let reopen;
 
 /** What a write builds on. The server drops a write of this tab that a later one has overtaken. */
-export const basis = () => ({ revision: state.record.revision, tab: TAB, sequence: ++sequence });
+export const basis = () => ({
+  revision: state.record.revision,
+  input_revision: state.study.input_revision,
+  tab: TAB,
+  sequence: ++sequence,
+});
 
 const isUnsaved = () => isEditable() && state.edit !== saved;
 
