@@ -5,6 +5,8 @@ import unicodedata
 from datetime import datetime
 from sqlite3 import Connection, Row
 
+from medassist.imaging.case import Patient
+from medassist.imaging.identity import different_patients
 from medassist.worklist.errors import NoSuchCase
 from medassist.worklist.records import Query, Results, Summary
 
@@ -79,19 +81,25 @@ def earlier_studies(db: Connection, case_id: str) -> tuple[Summary, ...]:
         f"SELECT * FROM cases WHERE patient_id = ? AND id != ? ORDER BY {_WHEN}",
         (case["patient_id"], case_id),
     )
-    return tuple(summary(other) for other in others if _same_patient(case, other) and not _later(other, case))
+    return tuple(summary(other) for other in others if _same_patient(case, other) and _before(other, case))
 
 
 def _same_patient(one: Row, other: Row) -> bool:
-    # Two hospitals may give out the same id, so two of id, name and birth date must agree.
+    # Two hospitals may give out the same id, so two of id, name and birth date must agree, and none differ.
     facts = ("patient_id", "patient_name", "birth_date")
-    return sum(bool(fold(one[fact])) and fold(one[fact]) == fold(other[fact]) for fact in facts) >= 2
+    shared = sum(bool(fold(one[fact]) and fold(other[fact])) for fact in facts)
+    return shared >= 2 and not different_patients(_patient(one), _patient(other))
 
 
-def _later(one: Row, other: Row) -> bool:
-    if one["study_date"] == other["study_date"]:
-        return bool(other["study_time"]) and one["study_time"] > other["study_time"]
-    return bool(other["study_date"]) and one["study_date"] > other["study_date"]
+def _patient(case: Row) -> Patient:
+    return Patient(case["patient_name"], case["patient_id"], case["birth_date"])
+
+
+def _before(one: Row, other: Row) -> bool:
+    """Compared only as finely as both are known: an undated study is before nothing, and after nothing."""
+    first, second = (case["study_date"] and case["study_date"] + case["study_time"] for case in (one, other))
+    known = min(len(first), len(second))
+    return first[:known] < second[:known]
 
 
 def csv_row(case: Summary) -> dict[str, str]:

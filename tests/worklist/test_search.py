@@ -70,6 +70,29 @@ def test_earlier_studies_are_the_same_patients_newest_first(worklist, add):
     assert [study.id for study in worklist.earlier_studies(current)] == [older, oldest]
 
 
+@pytest.mark.parametrize(
+    ("other", "current", "is_earlier"),
+    [
+        ({"PatientBirthDate": "19500101"}, {"PatientBirthDate": "19600101"}, False),
+        (
+            {"PatientBirthDate": "19500101", "PatientName": "Test^Beta"},
+            {"PatientBirthDate": "19500101"},
+            False,
+        ),
+        ({"PatientBirthDate": "19500101", "PatientName": "TESTPATIENT^ALPHA^^"}, {}, True),
+        ({"PatientName": ""}, {}, False),
+        ({"StudyDate": ""}, {}, False),
+        ({}, {"StudyDate": ""}, False),
+        ({"StudyDate": "20240302"}, {"StudyTime": "0930"}, False),
+        ({"StudyDate": "20240302", "StudyTime": "0930"}, {"StudyTime": "093000"}, False),
+        ({"StudyDate": "20240302", "StudyTime": "0929"}, {"StudyTime": "093000"}, True),
+    ],
+)
+def test_an_earlier_study_is_known_to_be_earlier_and_the_patients(worklist, add, other, current, is_earlier):
+    add(**other)
+    assert len(worklist.earlier_studies(add(**{"StudyDate": "20240302"} | current))) == is_earlier
+
+
 def test_cases_without_a_patient_are_nobodys_earlier_studies(worklist, add):
     _, second = (add(PatientName="", PatientID="") for _ in range(2))
     assert worklist.earlier_studies(second) == ()
