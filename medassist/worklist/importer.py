@@ -105,7 +105,7 @@ class Importer:
             if case_id is None:
                 self._require_room_for_case(db)
                 case_id = studies.create(db, study)
-            added = studies.add_views(db, case_id, study, self._limits.views)
+            added = studies.add_views(db, case_id, study, self._limits)
             if added:
                 audit.note(db, case_id, "imported", user, f"{added} view{'s' * (added > 1)}")
             # Known views are written again, which mends a damaged copy.
@@ -125,4 +125,5 @@ class Importer:
 def _staged(image: Image, scratch: Path) -> StoredView:
     # A file's name on POSIX may hold bytes that are not text.
     source, *warnings = (text.encode(errors="replace").decode() for text in (image.source, *image.warnings))
-    return StoredView(stage(image.pixels, scratch), View(source, image.header, tuple(warnings)))
+    view = View(source, image.header, tuple(warnings))
+    return StoredView(stage(image.pixels, scratch), view, pixel_count=image.pixels.size)

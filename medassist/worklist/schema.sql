@@ -42,6 +42,7 @@ CREATE TABLE views (
     source TEXT NOT NULL,
     header TEXT NOT NULL,
     warnings TEXT NOT NULL,
+    pixels INTEGER NOT NULL,
     quarter_turns INTEGER NOT NULL DEFAULT 0,
     invert INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (case_id, position)

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Header, Image
 from medassist.imaging.identity import study_key
+from medassist.imaging.limits import Limits
 from medassist.imaging.orientation import Correction
 from medassist.reports.report import Report, Sections
 from medassist.reports.technique import technique_of
@@ -30,6 +31,7 @@ class StoredView:
     digest: str
     original: View
     correction: Correction = field(default_factory=Correction)
+    pixel_count: int = 0
 
     @property
     def corrected(self) -> View:
@@ -53,6 +55,7 @@ def views(db: Connection, case_id: str) -> tuple[StoredView, ...]:
             row["digest"],
             View(row["source"], _HEADER.validate_json(row["header"]), tuple(json.loads(row["warnings"]))),
             Correction(row["quarter_turns"], bool(row["invert"])),
+            row["pixels"],
         )
         for row in db.execute("SELECT * FROM views WHERE case_id = ? ORDER BY position", (case_id,))
     )
@@ -101,18 +104,31 @@ def create(db: Connection, study: Sequence[StoredView]) -> str:
     return case_id
 
 
-def add_views(db: Connection, case_id: str, study: Sequence[StoredView], most: int) -> int:
+def add_views(db: Connection, case_id: str, study: Sequence[StoredView], limits: Limits) -> int:
     """How many of them were new to the case."""
-    known = {view.digest for view in views(db, case_id)}
-    new = {view.digest: view.original for view in study if view.digest not in known}
-    if len(known) + len(new) > most:
-        raise MedAssistError(f"Its study would have more than {most} views, which is the limit.")
-    for position, (digest, view) in enumerate(new.items(), len(known)):
+    known = {view.digest: view for view in views(db, case_id)}
+    new = {view.digest: view for view in study if view.digest not in known}
+    if len(known) + len(new) > limits.views:
+        raise MedAssistError(f"Its study would have more than {limits.views} views, which is the limit.")
+    if sum(view.pixel_count for view in (known | new).values()) > limits.case_pixels:
+        raise MedAssistError(
+            f"Its study would have more than {limits.case_pixels:,} pixels, which is the limit."
+        )
+    for position, stored in enumerate(new.values(), len(known)):
+        view = stored.original
         header = _HEADER.dump_json(view.header).decode()
         db.execute(
-            "INSERT INTO views (case_id, position, digest, source, header, warnings) "
-            "VALUES (?, ?, ?, ?, ?, ?)",
-            (case_id, position, digest, view.source, header, json.dumps(view.warnings)),
+            "INSERT INTO views (case_id, position, digest, source, header, warnings, pixels) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (
+                case_id,
+                position,
+                stored.digest,
+                view.source,
+                header,
+                json.dumps(view.warnings),
+                stored.pixel_count,
+            ),
         )
     if new:
         db.execute("UPDATE cases SET views = views + ? WHERE id = ?", (len(new), case_id))

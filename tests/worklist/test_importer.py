@@ -101,10 +101,13 @@ def test_a_damaged_stored_image_is_named_and_mended_by_importing_again(worklist,
     assert worklist.analysis(case).draft
 
 
-def test_a_study_cannot_grow_past_the_limit_one_view_at_a_time(home, folder):
-    with Worklist(home, limits=Limits(views=1)) as worklist:
-        worklist.import_files([folder / "a/frontal"])
+@pytest.mark.parametrize("limits", [Limits(views=1), Limits(case_pixels=48 * 40)])
+def test_a_study_cannot_grow_past_the_limit_one_view_at_a_time(home, folder, limits):
+    with Worklist(home, limits=limits) as worklist:
+        (case,) = worklist.import_files([folder / "a/frontal"]).case_ids
         assert "limit" in worklist.import_files([folder / "a/lateral"]).skipped[0].reason
+        assert worklist.import_files([folder / "a/frontal"]).known == (case,)
+        assert len(worklist.views(case)) == len(list(home.rglob("*.npy"))) == 1
 
 
 @pytest.mark.parametrize("capacity", [Capacity(waiting=2), Capacity(cases=2)])
