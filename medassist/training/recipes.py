@@ -28,4 +28,13 @@ RECIPES = {
         _CAPTIONER,
         views_per_epoch=6000,
     ),
+    "gpu": Recipe(
+        (
+            TeacherRecipe("facebook/dinov2-base", 224, Schedule(8, 6e-5)),
+            TeacherRecipe("facebook/dinov2-small", 224, Schedule(12, 1e-4)),
+            TeacherRecipe("microsoft/resnet-50", 224, Schedule(12, 1e-3)),
+        ),
+        StudentRecipe(192, Schedule(40, 3e-3), batch_size=192),
+        _CAPTIONER,
+    ),
 }
