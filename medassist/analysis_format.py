@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -12,7 +13,7 @@ from medassist.analysis import Analysis, Draft, Finding, Neighbour, Override, Vi
 from medassist.errors import MedAssistError
 
 FORMAT_VERSION = 1
-_FIELDS = {
+_FIELDS: dict[str, Any] = {
     "model_version": str,
     "chest_radiograph": bool,
     "warnings": tuple[str, ...],

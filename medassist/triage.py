@@ -32,7 +32,7 @@ def triage(case: Case, by_pixels: Sequence[ViewCheck], force: bool) -> Triage:
         if any(used)
         else "No findings or draft were made. You can have it analysed regardless."
     )
-    warnings = []
+    warnings: list[str] = []
     for number, (view, check, why) in enumerate(zip(case.views, checks, objections, strict=True), start=1):
         name = f"View {number}" if len(checks) > 1 else "This image"
         warnings += view.warnings

@@ -37,7 +37,7 @@ def measure(assistant: Assistant, repeats: int = 25, cases: int = 1000) -> list[
         grey = [
             PIL.Image.fromarray(view.pixels).resize((_STOCK_SIDE,) * 2) for view in read_case(paths).views
         ]
-        views = torch.from_numpy(np.stack(grey))[:, None].repeat(1, 3, 1, 1)
+        views = torch.from_numpy(np.array(grey))[:, None].repeat(1, 3, 1, 1)
         batch = views.repeat(_STOCK_BATCH // 2, 1, 1, 1)
         return [
             *_whole_case(assistant, paths, partial(tag, views), repeats),

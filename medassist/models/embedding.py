@@ -43,6 +43,6 @@ class Appearance:
         pooled = torch.stack([sight.pooled for sight in by_projection(sights)[0]]).mean(0)
         kept = slice(DIMENSIONS - len(FINDINGS))
         looks = (self.axes[kept] @ (pooled - self.mean) / self.spreads[kept].sqrt()).numpy()
-        looks *= _APPEARANCE_WEIGHT / max(np.linalg.norm(looks), 1e-6)
+        looks *= _APPEARANCE_WEIGHT / max(float(np.linalg.norm(looks)), 1e-6)
         vector = np.concatenate([np.sqrt(probabilities) * _FINDING_WEIGHTS, looks])
         return vector / np.linalg.norm(vector)

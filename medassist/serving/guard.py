@@ -65,8 +65,8 @@ class Guard:
 
         request = Request(scope)
         try:
-            app = self._enter_prefix(scope) or self._refuse(request)
-            app = app or (self._app if scope["path"] == _UPLOAD else self._limited)
+            answer = self._enter_prefix(scope) or self._refuse(request)
+            app = answer or (self._app if scope["path"] == _UPLOAD else self._limited)
             await app(scope, receive, send_with_headers)
         except ClientDisconnect:
             pass

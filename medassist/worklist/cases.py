@@ -62,7 +62,7 @@ class Cases:
             self._pixels.remove_uncommitted(lambda case_id: search.exists(db, case_id))
         # A kill may have cut a deletion short.
         self._database.empty_journal()
-        self._analyst = assistant and Analyst(self._database, assistant, self.case)
+        self._analyst = Analyst(self._database, assistant, self.case) if assistant else None
         self._importer = Importer(self._database, self._pixels, limits, capacity, self._wake)
 
     def __enter__(self) -> Self:
