@@ -8,8 +8,6 @@ from medassist.analysis import Finding, Section
 from medassist.findings.reader import Polarity
 from medassist.findings.vocabulary import VOCABULARY, Group
 
-# Less urgent findings are incidental: they stay out of the Impression unless the clinician set them.
-_INCIDENTAL_BELOW = 0.2
 _LUNG_VOLUMES = ("low lung volumes", "hyperinflation")
 # What a statement of normality stands for. It denies none of these that is present.
 COVERED = {
@@ -60,10 +58,10 @@ def plan_draft(findings: Sequence[Finding]) -> list[Slot]:
     summed_up = [
         finding
         for finding in sorted(findings, key=lambda finding: -VOCABULARY[finding.name].urgency)
-        if finding.present and (finding.overridden or not _incidental(finding))
+        if finding.present and (finding.overridden or not VOCABULARY[finding.name].incidental)
     ]
     impression = [replace(_assertion(finding), section="impression") for finding in summed_up]
-    if all(_incidental(finding) for finding in summed_up):
+    if all(VOCABULARY[finding.name].incidental for finding in summed_up):
         impression.append(Slot("impression", "summary", "absent", ()))
     return body + impression
 
@@ -93,7 +91,3 @@ def _assertion(finding: Finding) -> Slot:
 def _denial(topic: str, names: tuple[str, ...], findings: Mapping[str, Finding]) -> Slot:
     unseen = topic in _NEVER_ASSESSED or any(findings[name].status == "not assessed" for name in names)
     return Slot("findings", topic, "absent", names, needs_confirmation=unseen)
-
-
-def _incidental(finding: Finding) -> bool:
-    return VOCABULARY[finding.name].urgency < _INCIDENTAL_BELOW

@@ -13,7 +13,7 @@ from medassist.models.captioner import Candidate, Captioner
 # Less likely candidates are where the decoder's grammar fails.
 _LEAST_LOG_PROBABILITY = -4.5
 _MOST_ALTERNATIVES = 4
-_LENGTH_REWARD = 0.3
+_LENGTH_REWARD = 0.45
 
 
 def write_sentences(captioner: Captioner, memory: Tensor, slots: Sequence[Slot]) -> list[Sentence]:

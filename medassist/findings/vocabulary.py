@@ -25,6 +25,10 @@ class Term:
     severities: tuple[str, ...] = ()
 
     @property
+    def incidental(self) -> bool:
+        return self.urgency < 0.2
+
+    @property
     def qualifiers(self) -> dict[str, tuple[str, ...]]:
         return {"severity": self.severities, "side": self.sides, "zone": self.zones}
 

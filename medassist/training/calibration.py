@@ -23,6 +23,8 @@ _CHANCE = 0.01
 _LEAST_SENSITIVITY = 0.1
 # Below this, more than five in six calls would be wrong.
 _THRESHOLDS = np.arange(0.16, 0.501, 0.02).round(2)
+# A missed incidental finding costs little, and a wrong one clutters a normal report.
+_LEAST_INCIDENTAL_THRESHOLD = 0.3
 _LEAST_QUALIFIED, _LEAST_RIGHT = 10, 0.8
 
 
@@ -38,6 +40,8 @@ def _calibrated(
     prevalence = (sum(name in study.record.findings for study in train) + 0.5) / (len(train) + 1)
     curve = _curve(logits, truths, prevalence)
     threshold = _threshold(_probabilities(logits, *curve), truths)
+    if VOCABULARY[name].incidental:
+        threshold = max(threshold, _LEAST_INCIDENTAL_THRESHOLD)
     calibration = Calibration(*curve, threshold, False, None, {}, _usual_place(name, train))
     called = [
         study

@@ -28,14 +28,17 @@ for number in itertools.count():
 """
 
 
-def test_filters_by_finding_and_by_words(assistant, analysis):
+def test_filters_by_finding_and_by_words(assistant, analysis, openi):
     found = assistant.similar(
-        analysis, 8, having=["Cardiomegaly"], lacking=["opacity"], words='"pacemaker" ('
+        analysis, 500, having=["Cardiomegaly"], lacking=["opacity"], words='"Sternotomy" ('
     )
-    assert len(found) == 8
-    for each in found:
-        assert "cardiomegaly" in each.findings and "opacity" not in each.findings
-        assert "pacemaker" in each.report.lower()
+    expected = {
+        record.id
+        for record in openi
+        if record.split == "train" and "sternotomy" in record.report.lower()
+        if record.labels["cardiomegaly"] and not record.labels["opacity"]
+    }
+    assert len(expected) > 5 and {each.id for each in found} == expected
 
 
 def test_an_own_case_is_found_follows_a_new_model_and_can_be_erased(tmp_path, chest):
