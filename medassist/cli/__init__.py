@@ -12,6 +12,7 @@ COMMANDS = {
     "serve": "open the reading room",
     "analyze": "print the findings, a draft and similar cases for image files",
     "data": "download a public collection",
+    "echo": "check that each PACS in the settings answers",
     "listen": "receive studies that a PACS pushes",
     "user": "manage the logins of a server",
     "space": "write a folder to upload as a Hugging Face Space",

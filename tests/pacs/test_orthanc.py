@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from pydicom import uid
 
+from medassist.cli import main
 from medassist.pacs import PacsError, StudyQuery, open_pacs
 from medassist.pacs.listener import listening
 from medassist.pacs.settings import load_settings
@@ -183,3 +184,13 @@ def test_a_report_that_the_archive_drops_in_silence_is_not_sent(program, tmp_pat
         for server in PROTOCOLS:
             (delivery,) = open_pacs(worklist).send(signed_case, server=server)
             assert delivery.state == "waiting" and "does not confirm" in delivery.error
+
+
+def test_the_echo_command_says_which_servers_answer(pacs, orthanc, worklist, capsys, monkeypatch):
+    command = ["echo", "--home", str(worklist.home)]
+    assert main(command) == 0
+    assert capsys.readouterr().out.splitlines() == [f"{name} answers." for name in pacs.servers]
+    monkeypatch.setenv("MEDASSIST_PACS_URL", f"dicom://OTHER@127.0.0.1:{orthanc.dicom_port}")
+    assert main(command) == 1
+    printed = capsys.readouterr()
+    assert printed.err.startswith("pacs: ") and printed.out.count("answers") == len(pacs.servers)
