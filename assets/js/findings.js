@@ -6,6 +6,7 @@ import { overrule } from "./editor/editor.js";
 import { isEditable, state, update, watch, watchValues } from "./state.js";
 import { capital, count, percent } from "./words.js";
 
+const COLLECTIONS = { openi: "Open-i", nih: "NIH" };
 const openGroups = new Set(["Absent"]);
 
 const accepted = ({ side, zone, severity }) => ({ present: true, side, zone, severity });
@@ -40,7 +41,7 @@ function reliabilityOf({ status, reliability }) {
   if (status === "not assessed") return "The model cannot tell this finding from chance. Look for it yourself.";
   if (!reliability) return "The model has not been scored on this finding.";
   const { sensitivity, precision, positives, cases, collection } = reliability;
-  const basis = `${positives.toLocaleString()} positive of ${count(cases, `${collection} case`)}`;
+  const basis = `${positives.toLocaleString()} positive of ${count(cases, `${COLLECTIONS[collection]} case`)}`;
   return `Sensitivity ${percent(sensitivity)}, precision ${percent(precision)}, on ${basis}.`;
 }
 

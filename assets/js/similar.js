@@ -38,8 +38,9 @@ function card(other) {
   const attributes = { "aria-label": `Compare with ${other.title}, ${other.subtitle}`, "aria-pressed": String(isPinned(other)), "data-key": other.id };
   return el(
     "li",
-    { class: ["card", other.earlier && "earlier", supports && "supports"].filter(Boolean).join(" ") },
-    button(face, () => togglePin(other), attributes),
+    { class: ["card", other.earlier && "earlier", supports && "supports"].filter(Boolean).join(" "), onclick: () => togglePin(other) },
+    // The button's click, from the keyboard too, reaches the card.
+    button(face, null, attributes),
     el("p", { class: "tags", title: other.tags.join("\n") }, other.tags.join(", ") || "No tags"),
     el("p", { class: "excerpt scroll", tabindex: -1, title: other.report }, other.report),
   );

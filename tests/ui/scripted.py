@@ -52,7 +52,7 @@ def _finding(name, abnormal):
     probability, status = _ABNORMAL[name] if abnormal and name in _ABNORMAL else (0.02, "absent")
     if name == "fracture":
         return Finding(name, probability, "not assessed")
-    return Finding(name, probability, status, Reliability(0.75, 0.5, 32, 310, "Open-i"))
+    return Finding(name, probability, status, Reliability(0.75, 0.5, 32, 310, "openi"))
 
 
 def _check(view):

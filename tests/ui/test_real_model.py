@@ -10,6 +10,8 @@ def test_a_real_dicom_is_uploaded_edited_and_exported(visit, serve, assistant, c
     room = visit(serve(assistant))
     room.open(chest_dicom)
     expect(room.page.locator(".card")).to_have_count(5)
+    room.page.locator(".card .excerpt").first.click()
+    expect(room.page.locator("#comparison")).to_be_visible()
     room.type_at_end(room.impression, " Discussed with the ward.")
     content = room.export("JSON").decode()
     sections = json.loads(content)["sections"]

@@ -115,6 +115,15 @@ def test_two_lines_give_the_cardiothoracic_ratio(room, tmp_path, tags, widths):
     room.drag((0.5 + 6 * pixel, 0.6), (0.5 + 12 * pixel, 0.6))
     assert re.findall(r"ratio is (0\.\d+)", room.findings.input_value()) == ["0.75"]
 
+    room.open(write_dicom(tmp_path / "b.dcm", 1, PatientID="other"))
+    room.page.keyboard.press("b")
+    expect(room.findings).to_have_value(re.compile("ratio is 0.75"))
+    room.wait_for_case()
+    room.page.keyboard.press("k")
+    room.drag((0.5 - 6 * pixel, 0.6), (0.5 + 6 * pixel, 0.6))
+    room.drag((0.5 - 12 * pixel, 0.8), (0.5 + 12 * pixel, 0.8))
+    expect(room.findings).to_have_value(f"{draft} The cardiothoracic ratio is 0.50{widths}.")
+
 
 def test_the_ruler_works_from_the_keyboard_and_names_its_unit(visit, site, png, tmp_path):
     note_labels = """const { fillText } = CanvasRenderingContext2D.prototype;

@@ -1,4 +1,5 @@
 import re
+import shutil
 import threading
 
 import pytest
@@ -97,3 +98,11 @@ def test_a_signed_case_joins_the_library_until_it_is_deleted(room, model, png):
     expect(room.rows).to_have_count(1)
     expect(room.findings).to_have_value("")
     assert model.library == {}
+
+
+def test_a_zip_is_grouped_into_studies(room, tmp_path):
+    for seed, name in enumerate(("One", "Two")):
+        write_dicom(tmp_path / "cd" / name, seed, PatientName=f"Test^{name}", PatientID=name)
+    room.upload(shutil.make_archive(tmp_path / "cases", "zip", tmp_path / "cd"))
+    expect(room.rows).to_have_count(2)
+    assert sorted(room.rows.locator("strong").all_inner_texts()) == ["Test, One", "Test, Two"]

@@ -17,7 +17,8 @@ const askForHeat = latestOnly();
 let main;
 let active;
 let heatMaps = [];
-let ratioSentence = null;
+// By case, so that measuring again replaces the sentence even after another case was read.
+const ratioSentences = new Map();
 
 const panes = () => [main, ...pinned.values()];
 
@@ -39,7 +40,8 @@ const viewer = {
   measured(pane, line) {
     const { measurements } = pane.own;
     if (pane !== main || line?.kind !== "ratio" || !measurements.ratio) return;
-    if (addSentence("findings", measurements.ratioSentence, ratioSentence)) ratioSentence = measurements.ratioSentence;
+    const [{ id }, sentence] = [state.study, measurements.ratioSentence];
+    if (addSentence("findings", sentence, ratioSentences.get(id))) ratioSentences.set(id, sentence);
   },
 };
 
@@ -142,7 +144,6 @@ export function setUpViewer() {
   $("hide-heat").onclick = () => update({ finding: null });
   watch(["study"], () => {
     main.forget();
-    ratioSentence = null;
     if (isMeasuring(currentTool())) chooseTool("window");
     preload(state.study?.views ?? []);
   });
