@@ -1,6 +1,7 @@
 """The page in a window of its own."""
 
 import os
+import signal
 import sys
 from importlib.util import find_spec
 
@@ -22,12 +23,16 @@ def show_window(url: str) -> None:
     """Returns when the window is closed. macOS wants this on the main thread."""
     import webview
 
+    # A toolkit's event loop swallows KeyboardInterrupt. What is stored survives a kill.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_DFL)
     webview.settings["ALLOW_DOWNLOADS"] = True
     webview.create_window(
         "MedAssist",
         url,
         width=1440,
         height=900,
+        maximized=True,
         min_size=(800, 600),
         background_color="#000000",
         text_select=True,
