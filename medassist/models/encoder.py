@@ -13,7 +13,7 @@ CHEST, LATERAL, NEGATIVE, TURNS = 0, 1, 2, slice(3, 7)
 
 class Encoder(nn.Module):
     def __init__(self, labels: int) -> None:
-        # Imported here because it takes seconds, and a cached compiled encoder does without it.
+        # Imported here because it takes seconds, and serving does without it.
         from torchvision.models import densenet121
 
         super().__init__()

@@ -28,7 +28,6 @@ class StudentRecipe:
     size: int
     schedule: Schedule
     batch_size: int = 128
-    compiled: bool = False
 
 
 class _Student(nn.Module):
@@ -80,7 +79,6 @@ def train_student(
     encoder = student.encoder
     if teachers:
         _borrow_stem(encoder, teachers)
-    encode = torch.compile(encoder, dynamic=False) if recipe.compiled else encoder
 
     def loss_of(rows: Tensor) -> Tensor:
         batch = examples.draw(rows)
@@ -90,7 +88,7 @@ def train_student(
         upright, batch = _blended(batch)
         images = torch.cat([upright, turned, impostors(batch.images[-odd:], strangers)])
         images = vary_tone(resized(images, recipe.size))
-        features = encode(images.contiguous(memory_format=torch.channels_last))
+        features = encoder(images.contiguous(memory_format=torch.channels_last))
         maps = encoder.tagger(features[:chests])
         checks = encoder.checks(features.mean((2, 3))).float()
         # The teachers see the tones unchanged, which teaches the student to ignore them.
