@@ -38,7 +38,7 @@ function qualifier(finding, kind, values) {
 }
 
 function reliabilityOf({ status, reliability }) {
-  if (status === "not assessed") return "The model cannot tell this finding from chance. Look for it yourself.";
+  if (status === "not assessed") return "The model cannot detect this finding reliably. Look for it yourself.";
   if (!reliability) return "The model has not been scored on this finding.";
   const { sensitivity, precision, positives, cases, collection } = reliability;
   const basis = `${positives.toLocaleString()} positive of ${count(cases, `${COLLECTIONS[collection]} case`)}`;
