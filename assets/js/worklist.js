@@ -82,7 +82,7 @@ export async function openPrevious() {
 export function setUpWorklist() {
   $("search-finding").append(...Object.keys(state.session.vocabulary).sort().map((name) => option(name, capital(name))));
   const searchAfresh = () => ((limit = PAGE), refreshWorklist());
-  $("search").oninput = debounce(searchAfresh, 150);
+  $("search").oninput = debounce(searchAfresh, 50);
   for (const id of ["search-status", "search-finding", "order"]) $(id).onchange = searchAfresh;
   $("csv").onclick = async () => download("cases/csv", query());
   $("next-case").onclick = openNext;

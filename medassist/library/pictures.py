@@ -3,6 +3,7 @@
 import shutil
 from hashlib import sha256
 from io import BytesIO
+from math import ceil
 from pathlib import Path
 from uuid import uuid4
 
@@ -25,10 +26,11 @@ class Pictures:
 
     def keep(self, case_id: str, pixels: Pixels) -> str:
         """Stores a 16-bit copy, large enough to compare and to embed again, and returns its name."""
-        picture = PIL.Image.fromarray(pixels).reduce(max(1, max(pixels.shape) // _LONGEST_SIDE))
+        picture = PIL.Image.fromarray(pixels).reduce(ceil(max(pixels.shape) / _LONGEST_SIDE))
         content, name = BytesIO(), f"{uuid4().hex}.png"
+        # Compressing 16-bit noise saves little, and would take most of the time of an add.
         PIL.Image.fromarray((np.asarray(picture) * 65535 + 0.5).astype(np.uint16)).save(
-            content, "PNG", compress_level=1
+            content, "PNG", compress_level=0
         )
         write_atomically(self._folder(case_id) / name, content.getvalue())
         return name
