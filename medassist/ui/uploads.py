@@ -8,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import TypeAdapter, ValidationError
 from python_multipart import create_form_parser
 from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import Field, File
+from python_multipart.multipart import Field, File, MultipartParser, MultipartState
 
 from medassist.errors import MedAssistError
 from medassist.imaging.limits import MB, Limits
@@ -70,7 +70,8 @@ async def receive_files(request: Request, folder: Path, limits: Limits) -> list[
     finally:
         form.close()
     names = form.names or [name for _, name in form.files]
-    if len(names) != len(form.files):
+    whole = isinstance(parser.parser, MultipartParser) and parser.parser.state == MultipartState.END
+    if not whole or len(names) != len(form.files):
         raise MedAssistError(_DAMAGED)
     return [(path, name[-_LONGEST_NAME:]) for (path, _), name in zip(form.files, names, strict=True)]
 

@@ -80,7 +80,7 @@ def room(visit, site):
 @pytest.fixture
 def png(tmp_path):
     """Writes a picture that differs from every other."""
-    seeds = count()
+    seeds = count(1)  # The example has seed 0.
 
     def png(brightness=ABNORMAL, name=None, **options):
         seed = next(seeds)

@@ -58,7 +58,7 @@ def test_findings_and_sentences_show_what_stands_behind_them(reading):
     reading.select_finding("atelectasis")
     expect(page.locator(".details")).to_contain_text("75%, precision 50%, on 32 positive of 310 Open-i")
     page.get_by_label("Zone of atelectasis").select_option("lower")
-    expect(reading.findings).to_have_value(re.compile("lower"))
+    expect(reading.findings).to_have_value(re.compile("Lower zone atelectasis"))
     reading.click("Hide the heat map")
 
     coloured = """(canvas) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data
@@ -102,7 +102,7 @@ def test_the_template_macros_and_changes(reading):
 
     reading.click("Changes")
     expect(reading.dialog.locator(".passage del").first).to_contain_text("Cardiomegaly")
-    expect(reading.dialog.locator(".passage").last.locator("ins").last).to_contain_text("weeks")
+    expect(reading.dialog.locator(".passage").last.locator("ins", has_text="weeks")).to_be_visible()
 
 
 def test_a_refused_image_can_be_reported_by_hand_or_analysed_anyway(room, tmp_path):

@@ -29,10 +29,12 @@ def test_markup_stays_text_and_the_browser_asks_nothing_of_anyone_else(visit, si
     room.open(named(png().read_bytes()))
     expect(page.locator(".corner.top.left")).to_have_text(MARKUP)
 
-    room.open(write_dicom(tmp_path / "a.dcm", PatientName=MARKUP, StudyDescription=MARKUP))
-    expect(page.locator("#patient-name")).to_have_text(MARKUP)
+    name = "<b>${ran++}</b>"  # In a DICOM name, "=" would start another spelling.
+    room.open(write_dicom(tmp_path / "a.dcm", PatientName=name, StudyDescription=MARKUP))
+    expect(page.locator("#patient-name")).to_have_text(name)
     expect(page.locator(".corner.top.right")).to_contain_text(MARKUP)
-    expect(room.rows.locator("strong")).to_have_text([MARKUP, MARKUP])
+    for title in (name, MARKUP):
+        expect(room.rows.get_by_text(title, exact=True)).to_be_visible()
     room.findings.fill(f"</textarea>{MARKUP}")
     page.get_by_role("button", name="Compare with CXR1").click()
     expect(page.get_by_role("article").first).to_contain_text(MARKUP)

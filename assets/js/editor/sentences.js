@@ -30,7 +30,8 @@ export function replaced(text, sentence, wording) {
   if (at < 0) return text;
   const [before, after] = [text.slice(0, at), text.slice(at + sentence.length)];
   if (wording) return before + wording + after;
-  if (after.startsWith(" ")) return before + after.slice(1);
+  const hasOwnLine = before.endsWith("\n") && after.startsWith("\n");
+  if (after.startsWith(" ") || hasOwnLine) return before + after.slice(1);
   return (before.endsWith(" ") && !/^\S/.test(after) ? before.slice(0, -1) : before) + after;
 }
 
