@@ -48,7 +48,7 @@ def test_the_model_tells_abnormal_studies_from_normal_ones(assistant, collection
 
     normal = mean_probability("normal")
     for name in ("cardiomegaly", "pleural effusion"):
-        assert mean_probability(name)[FINDINGS.index(name)] > 3 * normal[FINDINGS.index(name)]
+        assert mean_probability(name)[FINDINGS.index(name)] > 5 * normal[FINDINGS.index(name)]
 
 
 def test_an_override_rewrites_only_its_own_sentences(assistant, analysis):

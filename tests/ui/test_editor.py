@@ -56,7 +56,8 @@ def test_findings_and_sentences_show_what_stands_behind_them(reading):
     expect(page.locator("details", has_text="Not assessed").locator("li")).to_have_text(["Fracture"])
     expect(page.locator("details", has_text="Absent")).to_contain_text("Pneumothorax2%")
     reading.select_finding("atelectasis")
-    expect(page.locator(".details")).to_contain_text("75%, precision 50%, on 32 positive of 310 Open-i")
+    reliability = "Sensitivity 75%, precision 50%, on 32 positive of 310 Open-i cases."
+    expect(page.locator(".details")).to_contain_text(reliability)
     page.get_by_label("Zone of atelectasis").select_option("lower")
     expect(reading.findings).to_have_value(re.compile("Lower zone atelectasis"))
     reading.click("Hide the heat map")

@@ -33,6 +33,7 @@ def test_markup_stays_text_and_the_browser_asks_nothing_of_anyone_else(visit, si
     room.open(write_dicom(tmp_path / "a.dcm", PatientName=name, StudyDescription=MARKUP))
     expect(page.locator("#patient-name")).to_have_text(name)
     expect(page.locator(".corner.top.right")).to_contain_text(MARKUP)
+    expect(room.rows).to_have_count(2)
     for title in (name, MARKUP):
         expect(room.rows.get_by_text(title, exact=True)).to_be_visible()
     room.findings.fill(f"</textarea>{MARKUP}")
