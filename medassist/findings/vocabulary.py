@@ -26,6 +26,7 @@ class Term:
 
     @property
     def incidental(self) -> bool:
+        """It stays out of the Impression unless the clinician set it, and needs a higher threshold."""
         return self.urgency < 0.2
 
     @property

@@ -28,7 +28,7 @@ class Pictures:
         """Stores a 16-bit copy, large enough to compare and to embed again, and returns its name."""
         picture = PIL.Image.fromarray(pixels).reduce(ceil(max(pixels.shape) / _LONGEST_SIDE))
         content, name = BytesIO(), f"{uuid4().hex}.png"
-        # Compressing 16-bit noise saves little, and would take most of the time of an add.
+        # Uncompressed, to keep an add fast.
         PIL.Image.fromarray((np.asarray(picture) * 65535 + 0.5).astype(np.uint16)).save(
             content, "PNG", compress_level=0
         )
