@@ -10,6 +10,7 @@ from medassist.findings.vocabulary import CORE_FINDINGS
 from medassist.models.encoder import STRIDE, Encoder
 from medassist.training.examples import Examples
 from medassist.training.images import ImageSet, load_images
+from medassist.training.loop import trained_weights
 from medassist.training.recipes import Recipe
 from medassist.training.student import train_student
 from medassist.training.targets import label_names
@@ -30,7 +31,17 @@ def train_encoder(records: Sequence[Record], recipe: Recipe, work: Path, device:
         train_teacher(teacher, examples, val, grid, work / f"teacher-{number}.safetensors")
         for number, teacher in enumerate(recipe.teachers, start=1)
     ]
-    return train_student(recipe.student, teachers, examples, others, val, work / "encoder.safetensors")
+    first = work / "encoder.safetensors"
+    encoder = train_student(recipe.student, teachers, examples, others, val, first)
+    if recipe.refinement is None:
+        return encoder
+    for teacher in teachers:
+        teacher.grid = recipe.size // STRIDE
+    # Pneumothorax is too fine to learn from the first stage's small images.
+    stressed = (*CORE_FINDINGS, "pneumothorax")
+    examples = Examples(examples.images, examples.names, device, recipe.views_per_epoch, stressed)
+    last = work / "refined.safetensors"
+    return train_student(recipe.refinement, teachers, examples, others, val, last, trained_weights(first))
 
 
 def _shows_progress(record: Record) -> bool:

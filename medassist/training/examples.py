@@ -33,11 +33,17 @@ class Batch:
 
 class Examples:
     def __init__(
-        self, images: ImageSet, names: Sequence[str], device: torch.device, per_epoch: int | None = None
+        self,
+        images: ImageSet,
+        names: Sequence[str],
+        device: torch.device,
+        per_epoch: int | None = None,
+        stressed: Sequence[str] = CORE_FINDINGS,
     ) -> None:
-        """With `per_epoch`, an epoch is a sample of that many views, rich in those with most to teach."""
+        """With `per_epoch`, an epoch is a sample of that many views, rich in the `stressed` findings."""
         self.images, self.names, self.device, self.per_epoch = images, names, device, per_epoch
-        pairs = torch.tensor([targets_of(record, names) for record in images.records], device=device)
+        self.stressed = stressed
+        pairs = torch.tensor([targets_of(record, names, stressed) for record in images.records], device=device)
         lateral = [{"lateral": 1, "frontal": 0}.get(view.projection, -1) for view in images.views]
         self.lateral = torch.tensor(lateral, device=device)
         self.targets = pairs[..., 0]
@@ -51,7 +57,8 @@ class Examples:
     def shuffled(self, batch_size: int) -> list[Tensor]:
         """An epoch's batches of rows, all of one size."""
         if self.per_epoch and self.per_epoch < len(self.images):
-            worth = torch.tensor(list(map(_worth, self.images.records, self.images.views)))
+            pairs = zip(self.images.records, self.images.views, strict=True)
+            worth = torch.tensor([_worth(record, view, self.stressed) for record, view in pairs])
             chosen = torch.multinomial(worth, self.per_epoch)
             rows = chosen[torch.randperm(len(chosen))].to(self.device)
         else:
@@ -94,9 +101,9 @@ class TaggingLoss(nn.Module):
         return (tagging + _BOX_WEIGHT * pointing) / len(maps)
 
 
-def _worth(record: Record, view: View) -> float:
+def _worth(record: Record, view: View, stressed: Sequence[str]) -> float:
     """Open-i's labels are the cleanest, and most of its studies are normal."""
-    abnormal = 4.0 if any(record.labels.get(name) for name in CORE_FINDINGS) else 1.0
+    abnormal = 4.0 if any(record.labels.get(name) for name in stressed) else 1.0
     source = {"nih": 0.4, "roco": 0.25}.get(record.collection, 1.3)
     return abnormal * source * (0.6 if view.projection == "lateral" else 1.0)
 

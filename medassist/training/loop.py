@@ -80,6 +80,11 @@ def fit(
     return losses
 
 
+def trained_weights(state_file: Path) -> dict[str, Tensor]:
+    tensors = load(state_file.read_bytes())
+    return {name.removeprefix("model/"): value for name, value in tensors.items() if name.startswith("model/")}
+
+
 def _groups(
     model: nn.Module, schedule: Schedule, rate_scale: Callable[[str], float]
 ) -> Iterable[dict[str, Any]]:

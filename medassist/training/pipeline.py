@@ -35,7 +35,7 @@ def train(records: Sequence[Record], recipe: Recipe, work: Path, device: torch.d
     encoder = _as_shipped(train_encoder(records, recipe, work, device).state_dict())
     vision = Vision(encoder, device, precise=True)
     return assemble(
-        encoder, look_at(needed(records), vision, recipe.student.size, work / "images"), recipe, work
+        encoder, look_at(needed(records), vision, recipe.size, work / "images"), recipe, work
     )
 
 
@@ -71,7 +71,7 @@ def assemble(
         work / "captioner.safetensors",
     )
     settings = Settings(
-        recipe.student.size,
+        recipe.size,
         LABELS,
         calibrations,
         *gate_limits(part("val", *chests), appearance),

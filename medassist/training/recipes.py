@@ -14,10 +14,16 @@ class Recipe:
     captioner: Schedule
     views_per_epoch: int | None = None
     """None for all of them."""
+    refinement: StudentRecipe | None = None
+    """A last stage of the encoder, on larger images."""
+
+    @property
+    def size(self) -> int:
+        return (self.refinement or self.student).size
 
     @property
     def largest_size(self) -> int:
-        return max([self.student.size, *(teacher.size for teacher in self.teachers)])
+        return max([self.student.size, self.size, *(teacher.size for teacher in self.teachers)])
 
 
 _CAPTIONER = Schedule(epochs=6, rate=4e-3)
@@ -27,6 +33,7 @@ RECIPES = {
         StudentRecipe(128, Schedule(9, 2e-3), batch_size=24),
         _CAPTIONER,
         views_per_epoch=6000,
+        refinement=StudentRecipe(160, Schedule(7, 1e-3), batch_size=24, label_weight=0.6, frozen_layers=6),
     ),
     "gpu": Recipe(
         (

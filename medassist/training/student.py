@@ -1,6 +1,6 @@
 """Trains the DenseNet: on the labels, on its teachers' view of the same pixels, and on the checks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from medassist.training.loop import Schedule, fit
 from medassist.training.teacher import Teacher
 from medassist.training.validation import core_auroc, view_logits
 
-_LABEL_WEIGHT, _LOGIT_WEIGHT, _MAP_WEIGHT, _FEATURE_WEIGHT, _CHECK_WEIGHT = 0.25, 6.0, 1.0, 6.0, 2.0
+_LOGIT_WEIGHT, _MAP_WEIGHT, _FEATURE_WEIGHT, _CHECK_WEIGHT = 6.0, 1.0, 6.0, 2.0
 _BLENDED_SHARE = 0.3
 
 
@@ -28,6 +28,10 @@ class StudentRecipe:
     size: int
     schedule: Schedule
     batch_size: int = 128
+    label_weight: float = 0.25
+    """Beside the teachers' losses."""
+    frozen_layers: int = 0
+    """How many of the DenseNet's first layers stay as they are. 6 is the stem and the first block."""
 
 
 class _Student(nn.Module):
@@ -41,6 +45,14 @@ class _Student(nn.Module):
         self.standardisers = nn.ModuleList(
             nn.BatchNorm2d(teacher.width, 1e-3, affine=False) for teacher in teachers
         )
+
+    def train(self, mode: bool = True) -> "_Student":
+        super().train(mode)
+        # A frozen layer keeps its batch statistics too.
+        for layer in self.encoder.features:
+            if not any(parameter.requires_grad for parameter in layer.parameters()):
+                layer.eval()
+        return self
 
     def imitation_loss(
         self, features: Tensor, maps: Tensor, images: Tensor, teachers: Sequence[Teacher]
@@ -73,12 +85,17 @@ def train_student(
     others: ImageSet,
     val: ImageSet,
     state_file: Path,
+    start: Mapping[str, Tensor] | None = None,
 ) -> Encoder:
+    """`start` holds the weights of an earlier stage."""
     device = examples.device
     student = _Student(examples, teachers).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     encoder = student.encoder
-    if teachers:
+    if start:
+        student.load_state_dict(student.state_dict() | dict(start))
+    elif teachers:
         _borrow_stem(encoder, teachers)
+    encoder.features[: recipe.frozen_layers].requires_grad_(False)
 
     def loss_of(rows: Tensor) -> Tensor:
         batch = examples.draw(rows)
@@ -94,7 +111,7 @@ def train_student(
         # The teachers see the tones unchanged, which teaches the student to ignore them.
         imitation = student.imitation_loss(features[:chests], maps, upright, teachers) if teachers else 0
         return (
-            (_LABEL_WEIGHT if teachers else 1) * student.tagging(maps, batch)
+            (recipe.label_weight if teachers else 1) * student.tagging(maps, batch)
             + imitation
             + _CHECK_WEIGHT * _check_loss(checks, batch.lateral, negative, turns)
         )

@@ -29,9 +29,11 @@ def mirrored_order(names: Sequence[str]) -> list[int]:
     ]
 
 
-def targets_of(record: Record, names: Sequence[str]) -> list[tuple[float, float]]:
+def targets_of(
+    record: Record, names: Sequence[str], stressed: Sequence[str] = CORE_FINDINGS
+) -> list[tuple[float, float]]:
     known = {name: (float(present), 1.0) for name, present in record.labels.items()} | _weak_labels(record)
-    for name in set(CORE_FINDINGS) & set(known):
+    for name in set(stressed) & set(known):
         known[name] = (known[name][0], known[name][1] * _CORE_WEIGHT)
     for label, (finding, kind, value) in QUALIFIER_LABELS.items():
         if stated := record.qualifiers.get((finding, kind)):
