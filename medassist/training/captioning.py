@@ -23,15 +23,24 @@ _IGNORED = -100
 
 
 def train_captioner(
-    records: Sequence[Record], features: Mapping[str, Tensor], schedule: Schedule, state_file: Path
+    records: Sequence[Record],
+    features: Mapping[str, Tensor],
+    schedule: Schedule,
+    state_file: Path,
+    start: Captioner | None = None,
 ) -> Captioner:
-    """`features` holds each study's main view, as (cells, FEATURES)."""
-    examples = _balanced([example for record in records for example in examples_of(record)])
+    """`features` holds each study's main view, as (cells, FEATURES). `start` keeps its vocabulary."""
+    examples = [example for record in records for example in examples_of(record)]
+    examples = (
+        [each for each in examples if set(each.words) <= set(start.words)] if start else _balanced(examples)
+    )
+    if start and not examples:
+        return start
     first = next(iter(features.values()))
     words = sorted({word for example in examples for word in example.words})
     cues = sorted({cue for example in examples for cue in example.slot.cues})
     torch.manual_seed(0)
-    captioner = Captioner(words, cues, len(first)).to(first.device)
+    captioner = (start or Captioner(words, cues, len(first))).to(first.device).requires_grad_()
     plans = captioner.cue_numbers([example.slot.cues for example in examples]).to(first.device)
     numbered = [[*map(captioner.words.index, example.words), BOUNDARY] for example in examples]
     wanted = pad_sequence([torch.tensor(row) for row in numbered], True, _IGNORED).to(first.device)
@@ -45,7 +54,8 @@ def train_captioner(
     def batches_of(epoch: int) -> list[list[int]]:
         return [rows.tolist() for rows in torch.randperm(len(examples)).split(_BATCH)]
 
-    fit(captioner, batches_of, loss_of, schedule, state_file)
+    # It is too small to gain from several processes, each of which would draw its own dropout.
+    fit(captioner, batches_of, loss_of, schedule, state_file, divided=False)
     return captioner.cpu()
 
 

@@ -10,8 +10,8 @@ from medassist.findings.vocabulary import CORE_FINDINGS
 from medassist.models.encoder import STRIDE, Encoder
 from medassist.training.examples import Examples
 from medassist.training.images import ImageSet, load_images
-from medassist.training.loop import trained_weights
 from medassist.training.recipes import Recipe
+from medassist.training.state import trained_weights
 from medassist.training.student import train_student
 from medassist.training.targets import label_names
 from medassist.training.teacher import train_teacher

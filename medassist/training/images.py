@@ -1,6 +1,6 @@
 """Records' views as model input, prepared once and kept on disk."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from hashlib import sha256
@@ -8,12 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from filelock import FileLock
 from torch import Tensor
 from tqdm import tqdm
 
 from medassist.datasets.record import Record, View
 from medassist.imaging import read_image
-from medassist.models.preprocess import prepare
+from medassist.imaging.case import Pixels
+from medassist.models.preprocess import ModelInput, prepare
+
+Preparation = Callable[[Pixels, int], ModelInput]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,8 @@ class ImageSet:
     views: list[View]
     grey: Tensor
     crops: Tensor
+    name: str = ""
+    """Differs whenever the pixels may."""
 
     def __len__(self) -> int:
         return len(self.views)
@@ -32,30 +38,46 @@ class ImageSet:
         return self.grey[rows.to(self.grey.device)].to(device)[:, None] / 255
 
 
-def load_images(records: Sequence[Record], size: int, cache: Path, device: torch.device) -> ImageSet:
+def load_images(
+    records: Sequence[Record],
+    size: int,
+    cache: Path,
+    device: torch.device,
+    preparation: Preparation = prepare,
+) -> ImageSet:
     """The pixels stream from `cache`, except on a GPU that has room for them all."""
     pairs = [(record, view) for record in records for view in record.views if view.path]
     paths = [view.path for _, view in pairs if view.path]
-    stem = (
-        cache
-        / sha256(f"{size} {[(path.name, path.stat().st_size) for path in paths]}".encode()).hexdigest()[:16]
-    )
+    stem = cache / sha256(f"{size} {preparation.__name__} {fingerprint(records)}".encode()).hexdigest()[:16]
     grey_file, crops_file = stem.with_suffix(".grey.npy"), stem.with_suffix(".crops.npy")
-    if not crops_file.exists():
-        _prepare_all(paths, size, grey_file, crops_file)
+    cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Of the processes that share a disk, the first prepares the images for all.
+    with FileLock(stem.with_suffix(".lock")):
+        if not crops_file.exists():
+            _prepare_all(paths, size, preparation, grey_file, crops_file)
     grey = torch.from_numpy(np.load(grey_file, mmap_mode="c"))
     if device.type == "cuda" and grey.nbytes < torch.cuda.mem_get_info(device)[0] / 4:
         grey = grey.to(device)
     crops = torch.from_numpy(np.load(crops_file))
-    return ImageSet([record for record, _ in pairs], [view for _, view in pairs], grey, crops)
+    return ImageSet([record for record, _ in pairs], [view for _, view in pairs], grey, crops, stem.name)
 
 
-def _prepare_all(paths: Sequence[Path], size: int, grey_file: Path, crops_file: Path) -> None:
-    grey_file.parent.mkdir(parents=True, exist_ok=True)
+def fingerprint(records: Sequence[Record]) -> str:
+    """Differs whenever a study's labels, text, split or image files do."""
+    digest = sha256()
+    for record in records:
+        changes = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, record.paths)]
+        digest.update(ascii((record, changes)).encode())
+    return digest.hexdigest()[:16]
+
+
+def _prepare_all(
+    paths: Sequence[Path], size: int, preparation: Preparation, grey_file: Path, crops_file: Path
+) -> None:
     grey = np.lib.format.open_memmap(grey_file, "w+", np.uint8, (len(paths), size, size))
     crops = np.zeros((len(paths), 4), np.float32)
     with ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
-        prepared = pool.map(lambda path: prepare(read_image(path).pixels, size), paths)
+        prepared = pool.map(lambda path: preparation(read_image(path, str(path)).pixels, size), paths)
         for row, view in enumerate(tqdm(prepared, "preparing images", len(paths), mininterval=1)):
             grey[row], crops[row] = view.grey, view.crop
     grey.flush()

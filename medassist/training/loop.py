@@ -1,21 +1,21 @@
-"""The one training loop: mixed precision, a progress bar, and resuming after a kill."""
+"""The one training loop: mixed precision, several processes, early stopping, and resuming after a kill."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar
 
 import torch
-from safetensors.torch import load, save
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from medassist import team
 from medassist.models.device import has_bf16
-from medassist.storage import write_atomically
+from medassist.training.state import Progress, restore, store
 
-Batch = TypeVar("Batch")
+Batch = TypeVar("Batch", bound=Sized)
 _SECONDS_BETWEEN_SAVES = 60
 _STEPS_BETWEEN_READINGS = 20
 
@@ -26,9 +26,16 @@ class Schedule:
     rate: float
     weight_decay: float = 0.05
     warm_up: float = 0.08
+    patience: int | None = None
+    """Stops after this many epochs without a lower loss on `val`, and keeps the best weights."""
+    decay: float | None = None
+    """In place of one cycle: a steady rate, times this after each epoch without a lower loss on `val`."""
+    clip: float = 2.0
 
-    def share_of_rate(self, progress: float) -> float:
-        """One cycle: a linear rise, then half a cosine."""
+    def share_of_rate(self, progress: float, setbacks: int = 0) -> float:
+        """One cycle is a linear rise, then half a cosine."""
+        if self.decay is not None:
+            return self.decay**setbacks
         if progress < self.warm_up:
             return progress / self.warm_up
         return 0.5 + 0.5 * math.cos(math.pi * (progress - self.warm_up) / (1 - self.warm_up))
@@ -42,47 +49,77 @@ def fit(
     state_file: Path,
     rate_scale: Callable[[str], float] = lambda name: 1.0,
     validate: Callable[[], float] | None = None,
+    divided: bool = True,
 ) -> list[float]:
-    """Trains `model` from where `state_file` left it, and returns the mean loss of every epoch."""
+    """Trains `model` from where `state_file` left it, and returns the mean loss of every epoch.
+
+    A batch is a sequence of rows, and `loss_of` gives their mean loss. The team's processes each take a share
+    of every batch, unless `divided` is false. With `patience`, `validate` must give a loss.
+    """
     device = next(model.parameters()).device
     optimizer = torch.optim.AdamW(_groups(model, schedule, rate_scale), fused=True)
-    losses = _restore(state_file, model, optimizer)
+    progress = restore(state_file, model, optimizer)
     saved = monotonic()
-    for epoch in range(len(losses), schedule.epochs):
-        # Seeded by epoch, so that a resumed run draws what an unbroken one would.
+    while not _finished(progress, schedule):
+        epoch = len(progress.losses)
+        # Seeded by epoch, so that a resumed run, and each process, draws what an unbroken one would.
         torch.manual_seed(epoch)
         batches = batches_of(epoch)
         model.train()
         total = torch.zeros((), device=device)
         title = f"{state_file.stem} {epoch + 1}/{schedule.epochs}"
-        with tqdm(total=len(batches), desc=title, mininterval=1) as bar:
+        with tqdm(total=len(batches), desc=title, mininterval=1, disable=not team.leads()) as bar:
             for step, batch in enumerate(batches, start=1):
-                share = schedule.share_of_rate((epoch + (step - 0.5) / len(batches)) / schedule.epochs)
+                done = (epoch + (step - 0.5) / len(batches)) / schedule.epochs
                 for group in optimizer.param_groups:
-                    group["lr"] = share * group["peak"]
-                with torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device)):
-                    loss = loss_of(batch)
+                    group["lr"] = schedule.share_of_rate(done, progress.setbacks) * group["peak"]
                 optimizer.zero_grad()
-                loss.backward()
-                nn.utils.clip_grad_norm_(model.parameters(), 2.0)
+                total += _backward(model, batch, loss_of, divided)
+                nn.utils.clip_grad_norm_(model.parameters(), schedule.clip)
                 optimizer.step()
-                total += loss.detach()
                 bar.update()
                 if step % _STEPS_BETWEEN_READINGS == 0:
                     bar.set_postfix(loss=float(total) / step, refresh=False)
-            losses.append(float(total) / len(batches))
+            progress.losses.append(float(total) / len(batches))
+            _average_statistics(model)
             model.eval()
-            bar.set_postfix({"loss": losses[-1]} | ({"val": validate()} if validate else {}), refresh=False)
-        if monotonic() - saved > _SECONDS_BETWEEN_SAVES or len(losses) == schedule.epochs:
-            _store(state_file, model, optimizer, losses)
+            scores = {"val": team.leaders(validate())} if validate else {}
+            bar.set_postfix({"loss": progress.losses[-1]} | scores, refresh=False)
+        if schedule.patience:
+            progress.val_losses.append(scores["val"])
+            if not progress.stale_epochs:
+                progress.best = {name: value.clone() for name, value in model.state_dict().items()}
+        if monotonic() - saved > _SECONDS_BETWEEN_SAVES or _finished(progress, schedule):
+            store(state_file, model, optimizer, progress)
             saved = monotonic()
+    if progress.best:
+        model.load_state_dict(progress.best)
     model.eval()
-    return losses
+    return progress.losses
 
 
-def trained_weights(state_file: Path) -> dict[str, Tensor]:
-    tensors = load(state_file.read_bytes())
-    return {name.removeprefix("model/"): value for name, value in tensors.items() if name.startswith("model/")}
+def _finished(progress: Progress, schedule: Schedule) -> bool:
+    return len(progress.losses) >= schedule.epochs or progress.stale_epochs == (schedule.patience or -1)
+
+
+def _backward(model: nn.Module, batch: Batch, loss_of: Callable[[Batch], Tensor], divided: bool) -> Tensor:
+    """Leaves the whole batch's gradients in every process, and returns its loss."""
+    device = next(model.parameters()).device
+    # A batch norm needs two rows, so every process takes the whole of a batch too small to divide.
+    divided = divided and len(batch) >= 2 * team.size()
+    rows = team.share(batch) if divided else batch
+    with torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device)):
+        loss = loss_of(rows) * (len(rows) / len(batch) if divided else 1 / team.size())
+    loss.backward()
+    loss = loss.detach().float()
+    team.add_up([loss, *(parameter.grad for parameter in model.parameters() if parameter.grad is not None)])
+    return loss
+
+
+def _average_statistics(model: nn.Module) -> None:
+    """Each process's batch norms have seen only its own rows."""
+    statistics = [value.div_(team.size()) for name, value in model.named_buffers() if ".running_" in name]
+    team.add_up(statistics)
 
 
 def _groups(
@@ -94,30 +131,3 @@ def _groups(
             decay = schedule.weight_decay if parameter.ndim > 1 else 0.0
             groups.setdefault((schedule.rate * rate_scale(name), decay), []).append(parameter)
     return [{"params": group, "peak": peak, "weight_decay": decay} for (peak, decay), group in groups.items()]
-
-
-def _store(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, losses: list[float]) -> None:
-    tensors = {f"model/{name}": value for name, value in model.state_dict().items()}
-    for index, state in optimizer.state_dict()["state"].items():
-        tensors |= {f"optimizer/{index}/{name}": value for name, value in state.items()}
-    tensors["losses"] = torch.tensor(losses, dtype=torch.float64)
-    write_atomically(path, save({name: value.cpu().contiguous() for name, value in tensors.items()}))
-
-
-def _restore(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer) -> list[float]:
-    if not path.exists():
-        return []
-    tensors = load(path.read_bytes())
-    model.load_state_dict({name: tensors[f"model/{name}"] for name in model.state_dict()})
-    state: dict[int, dict[str, Tensor]] = {}
-    parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
-    for key, value in tensors.items():
-        if key.startswith("optimizer/"):
-            _, index, name = key.split("/")
-            # The fused optimiser needs its moments laid out in memory as their parameter is.
-            like = parameters[int(index)]
-            state.setdefault(int(index), {})[name] = (
-                torch.empty_like(like).copy_(value) if value.ndim else value
-            )
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
-    return tensors["losses"].tolist()
