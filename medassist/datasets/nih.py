@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from medassist.datasets.record import Box, Record, View, images_by_stem
+from medassist.datasets.splits import split_of
 from medassist.datasets.tables import read_rows
 
 _FINDINGS = {
@@ -28,11 +29,15 @@ _BOX_SCALE = 1024
 
 def read_nih(data: Path) -> list[Record]:
     folder = data / "nih"
-    splits = {row["id"]: row for row in read_rows(folder / "splits.csv")}
+    rows = read_rows(folder / "Data_Entry_2017_v2020.csv")
+    if (folder / "splits.csv").is_file():
+        splits = {row["id"]: row for row in read_rows(folder / "splits.csv")}
+    else:
+        splits = {Path(row["Image Index"]).stem: {"split": split_of(row["Patient ID"])} for row in rows}
     images = images_by_stem(folder)
     boxes = _boxes(folder / "BBox_List_2017.csv")
     records = []
-    for row in read_rows(folder / "Data_Entry_2017_v2020.csv"):
+    for row in rows:
         name = Path(row["Image Index"]).stem
         if name not in splits:
             continue

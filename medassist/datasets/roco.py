@@ -1,5 +1,6 @@
 """ROCOv2 (Rückert et al. 2024): journal figures. Labels are model-labelled, by reading the captions."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from medassist.datasets.record import Record, View, images_by_stem
@@ -13,14 +14,19 @@ _SPLITS = {"train": "train", "valid": "val", "test": "test"}
 def read_roco(data: Path, name: str = "roco-chest") -> list[Record]:
     folder = data / name
     images = images_by_stem(folder)
+    tables = sorted(folder.glob("*_concepts.csv"))
+    concepts = {row["ID"]: row["CUIs"].split(";") for table in tables for row in read_rows(table)}
     return [
-        _record(row["ID"], row["Caption"], split, images.get(row["ID"]))
+        replace(
+            figure_record(row["ID"], row["Caption"], split, images.get(row["ID"])),
+            tags=tuple(filter(None, concepts.get(row["ID"], ()))),
+        )
         for prefix, split in _SPLITS.items()
         for row in read_rows(folder / f"{prefix}_captions.csv")
     ]
 
 
-def _record(name: str, caption: str, split: str, path: Path | None) -> Record:
+def figure_record(name: str, caption: str, split: str, path: Path | None) -> Record:
     mentions = read_mentions(caption)
     present = [mention for mention in mentions if mention.polarity != "absent"]
     return Record(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from medassist.findings import phrases
@@ -43,6 +44,12 @@ def read_mentions(text: str) -> list[Mention]:
 def asserted(text: str) -> set[str]:
     """The findings that the text says are there, hedged or not."""
     return {mention.finding for mention in read_mentions(text) if mention.polarity != "absent"}
+
+
+@lru_cache(maxsize=8192)
+def findings_of_tag(tag: str) -> frozenset[str]:
+    """Of a label such as `Pleural_Thickening`, or a heading with qualifiers such as `Opacity/lung/left`."""
+    return frozenset(asserted(tag.replace("_", " ").replace("/", " ")))
 
 
 def _read_clause(clause: str, sentence: str) -> Iterator[Mention]:

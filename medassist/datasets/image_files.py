@@ -1,0 +1,49 @@
+"""Finds the image that a table's cell names."""
+
+import unicodedata
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+
+from medassist.datasets.record import IMAGE_SUFFIXES, View, required
+from medassist.errors import MedAssistError
+
+
+class ImageFiles:
+    def __init__(self, folder: Path) -> None:
+        self._folder = required(folder)
+
+    def view(self, name: str) -> View:
+        """By its path from the folder, else by its stem, anywhere beneath it and in any letter case."""
+        parts = PureWindowsPath(name).parts
+        try:
+            path = self._folder / name.replace("\\", "/")
+            if path.is_file():
+                return View(name, path)
+        except (OSError, ValueError):  # Too long, or not a file's name at all.
+            return View(name, None)
+        folders = [_plain(part) for part in parts[:-1]]
+        found = self._by_stem.get(_stem(parts[-1]), []) if parts else []
+        if folders:
+            # Another patient's folder may hold a file of the same name.
+            found = [path for path in found if _plain(path.parent.name) == folders[-1]]
+        if len({path.parent for path in found}) > 1:
+            raise MedAssistError(f"{name} could be {found[0]} or {found[-1]}. Give its folder too.")
+        return View(name, found[0] if found else None)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Path]]:
+        found = defaultdict(list)
+        for path in sorted(self._folder.rglob("*")):
+            if (path.suffix.lower() in IMAGE_SUFFIXES or not path.suffix) and path.is_file():
+                found[_stem(path.name)].append(path)
+        return found
+
+
+def _stem(name: str) -> str:
+    stem, dot, suffix = _plain(name).rpartition(".")
+    return stem if dot + suffix in IMAGE_SUFFIXES else _plain(name)
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

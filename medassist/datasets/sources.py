@@ -1,0 +1,55 @@
+"""One collection, by its name or by its path."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from medassist.datasets.imageclef import read_imageclef
+from medassist.datasets.nih import read_nih
+from medassist.datasets.openi import read_openi
+from medassist.datasets.own import COLLECTION, read_table
+from medassist.datasets.record import Record
+from medassist.datasets.roco import read_roco
+from medassist.datasets.user_table import NoHeader
+from medassist.errors import MedAssistError
+
+NAMED = {"openi": read_openi, "nih": read_nih, "roco-chest": read_roco}
+
+
+def read_source(source: str, data: Path, images: Path | None = None) -> list[Record]:
+    """`source` is a key of `NAMED`, a table, a folder of ROCOv2, or a file or a folder of ImageCLEF."""
+    path = Path(source).expanduser()
+    if source in NAMED:
+        return [record for record in NAMED[source](data) if record.split]
+    if not path.exists():
+        raise MedAssistError(f"{source} is not a file, a folder, or one of {', '.join(NAMED)}.")
+    if (path / "train_captions.csv").is_file():
+        return read_roco(path.resolve().parent, path.resolve().name)
+    if path.is_dir():
+        return read_imageclef(path, images)
+    try:
+        return read_table(path, images)
+    except NoHeader:
+        if not re.search("concept|caption", path.stem, re.IGNORECASE):
+            raise
+        return read_imageclef(path, images)
+
+
+def remarks(records: Sequence[Record], listed: bool = True) -> Iterator[str]:
+    """What a user should know of a collection before it is used: its size, and what it lacks."""
+    usable = [record for record in records if record.paths]
+    counts = (
+        f"{sum(each.split == split for each in usable):,} {split}" for split in ("train", "val", "test")
+    )
+    yield f"{len(usable):,} studies have images: {', '.join(counts)}."
+    if any(record.collection == COLLECTION and not record.facts["patient"] for record in usable):
+        yield "A study without a `patient` counts as a patient of its own."
+    yield from islice(missing_images(records), None if listed else 1)
+
+
+def missing_images(records: Sequence[Record]) -> Iterator[str]:
+    """Their count, then their names."""
+    if missing := [view.name for record in records for view in record.views if not view.path]:
+        yield f"Missing images: {len(missing):,}."
+        yield from (f"  {name}" for name in missing)

@@ -1,0 +1,158 @@
+import pytest
+
+from medassist.datasets import tables
+from medassist.datasets.imageclef import submission
+from medassist.datasets.nih import read_nih
+from medassist.datasets.sources import read_source, remarks
+from medassist.errors import MedAssistError
+
+CLEAN = """image,patient,report,tags
+a.png,P1,"Heart is enlarged, mildly. No effusion.",cardiomegaly
+b.png,P1,Lungs are clear.,
+c.png,P2,Small left effusion.,Pleural_Effusion
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    for name in ("a.png", "b.png", "c.png"):
+        (tmp_path / name).touch()
+
+    def read(content, name="table.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_source(str(tmp_path / name), tmp_path)
+
+    return read
+
+
+def test_a_table_gives_its_studies(read, tmp_path):
+    first, second, third = read(CLEAN)
+    assert (first.paths, first.report) == ((tmp_path / "a.png",), "Heart is enlarged, mildly. No effusion.")
+    assert [each.findings for each in (first, second, third)] == [
+        ("cardiomegaly",),
+        (),
+        ("pleural effusion",),
+    ]
+    assert second.labels["pneumothorax"] is False
+
+
+def separated(separator):
+    return CLEAN.replace(",", separator).replace(f"enlarged{separator}", "enlarged,")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        separated(";"),
+        separated("\t"),
+        separated("|"),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "Chest cases, 2026\n\n" + CLEAN,
+        "sep=;\n" + separated(";"),
+        CLEAN.replace("\n", "\n\n,,,\n"),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("image,patient,report,tags", " File Name ,PATIENT_ID,Report,Labels"),
+        CLEAN.replace("b.png,P1,", " b.png , P1\xa0, "),
+        CLEAN.replace("c.png", "image,patient,report,tags\nc.png"),
+    ],
+)
+def test_a_table_as_people_save_it_equals_the_clean_one(read, saved):
+    assert read(saved) == read(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.replace("clear", "cléar").encode("cp1252"), "not UTF-8"),
+        ("", "no header"),
+        ("image,colour\na.png,red\n", "no header"),
+        ("image,report\n", "no rows"),
+        (CLEAN.replace('"', ""), "line 2: there are more cells"),
+        (CLEAN.replace('effusion."', "effusion."), "line 2: a quotation mark"),
+        ("image,report,text\na.png,x,y\n", "two columns"),
+        ("image,report\n,Clear.\n", "line 2: the row names no image"),
+        ("id,image,report\n1,a.png,Clear.\n1,b.png,Wet.\n", "lines 2 and 3"),
+        ("image,tags,split\na.png,x,holdout\n", "'holdout' is not train"),
+        ("image,tags,patient,split\na.png,x,P,train\nb.png,x,p,TEST\n", "one patient"),
+    ],
+)
+def test_a_bad_table_is_refused_with_the_cause(read, saved, cause):
+    with pytest.raises(MedAssistError, match=cause):
+        read(saved)
+
+
+def test_a_table_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(tables, "MOST_BYTES", 10)
+    with pytest.raises(MedAssistError, match="limit"):
+        read(CLEAN)
+
+
+def test_splits_are_by_patient_and_stay_as_the_table_grows(read):
+    def splits(count):
+        rows = "".join(f"{number}.png,P{number // 2},x\n" for number in range(count))
+        return [record.split for record in read("image,patient,tags\n" + rows)]
+
+    many = splits(1000)
+    assert many[::2] == many[1::2] and splits(100) == many[:100]
+    assert 750 < many.count("train") < 850 and min(many.count("val"), many.count("test")) > 60
+
+
+def test_views_are_joined_and_missing_images_listed(read, tmp_path):
+    records = read("id,image,tags\n1,A.JPG,nodule\n1,C:\\gone\\b.png;c,mass\n2,lost.png,\n")
+    assert records[0].paths == (tmp_path / "a.png", tmp_path / "c.png")
+    assert records[1].labels == {"nodule": False, "mass": False}
+    assert list(remarks(records))[-3:] == ["Missing images: 2.", "  C:\\gone\\b.png", "  lost.png"]
+
+
+def test_a_name_that_two_folders_hold_is_not_guessed(read, tmp_path):
+    for folder in ("one", "two"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "IM1").touch()
+    assert read("image,tags\nTWO\\im1,x\n")[0].paths == (tmp_path / "two" / "IM1",)
+    with pytest.raises(MedAssistError, match="Give its folder"):
+        read("image,tags\nIM1,x\n")
+
+
+@pytest.mark.parametrize("separator", ["\t", "|"])
+def test_imageclef_files_are_joined_by_figure(tmp_path, separator):
+    files = {
+        "Training_Set_Concepts.csv": "fig1#C0000001;C0000002\r\nfig2#\r\n",
+        "Training_Set_Caption.csv": 'fig1#"Large" effusion, left\n\nfig2#Normal\n',
+        "Validation-Concepts.txt": "\ufefffig3#C0000003\n",
+        "String-Concepts.csv": "C0000001#a name\n",
+        "fig1.jpg": "",
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_text(content.replace("#", separator), "utf-8", newline="")
+    records = read_source(str(tmp_path), tmp_path)
+    assert [(each.id, each.split, each.tags, each.report, len(each.paths)) for each in records] == [
+        ("fig1", "train", ("C0000001", "C0000002"), '"Large" effusion, left', 1),
+        ("fig2", "train", (), "Normal", 0),
+        ("fig3", "val", ("C0000003",), "", 0),
+    ]
+    assert read_source(str(tmp_path / "Validation-Concepts.txt"), tmp_path) == records[2:]
+
+
+def test_a_submission_has_one_line_a_figure():
+    values = {"fig1": "two\nlines | and\ta tab", "fig2": ""}
+    assert submission(values, 2021) == b"fig1|two lines and a tab\nfig2|\n"
+    assert submission(values, 2019) == b"fig1\ttwo lines and a tab\nfig2\t\n"
+
+
+def test_rocov2s_concepts_are_read_where_it_has_them(tmp_path):
+    for split in ("train", "valid", "test"):
+        (tmp_path / f"{split}_captions.csv").write_text(f"ID,Caption\n{split}1,A nodule\n")
+    (tmp_path / "train_concepts.csv").write_text("ID,CUIs\ntrain1,C0000001;C0000002\n")
+    assert [each.tags for each in read_source(str(tmp_path), tmp_path)] == [("C0000001", "C0000002"), (), ()]
+
+
+def test_nih_as_published_is_split_by_patient(tmp_path):
+    (folder := tmp_path / "nih").mkdir()
+    (folder / "BBox_List_2017.csv").write_text("Image Index\n")
+    header = "Image Index,Finding Labels,Patient ID,Patient Age,Patient Gender,View Position\n"
+    rows = "".join(f"{number}.png,Effusion,{number // 2},50,F,PA\n" for number in range(200))
+    (folder / "Data_Entry_2017_v2020.csv").write_text(header + rows)
+    splits = [record.split for record in read_nih(tmp_path)]
+    assert splits[::2] == splits[1::2] and set(splits) == {"train", "val", "test"}
