@@ -130,6 +130,21 @@ class ViewCheck:
     """What puts the view right, when it looks like a negative, sideways or upside down."""
 
 
+@dataclass(frozen=True)
+class Opinion:
+    """What one system says of a case, in its own terms."""
+
+    system: str
+    source: str
+    collection: str
+    """The one that it was trained on."""
+    tags: tuple[str, ...] | None
+    """None from a system that does not tag, as `caption` is from one that does not write."""
+    caption: str | None
+    scores: dict[str, float] = field(default_factory=dict, repr=False)
+    """Of every tag that it knows."""
+
+
 @dataclass(frozen=True, eq=False)
 class Analysis:
     model_version: str
@@ -143,6 +158,8 @@ class Analysis:
     overrides: Mapping[str, Override] = field(default_factory=dict)
     tensors: Mapping[str, NDArray[np.float32]] = field(default_factory=dict, repr=False)
     """The encoder's output, from which the assistant redrafts, searches and draws heat maps."""
+    opinion: Opinion | None = None
+    """Set when the checkpoint is a paper's system. The findings and the draft then come from it."""
 
     @property
     def urgency(self) -> float:

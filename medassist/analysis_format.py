@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from medassist.analysis import Analysis, Draft, Finding, Neighbour, Override, ViewCheck
+from medassist.analysis import Analysis, Draft, Finding, Neighbour, Opinion, Override, ViewCheck
 from medassist.errors import MedAssistError
 
 FORMAT_VERSION = 1
@@ -22,6 +22,7 @@ _FIELDS: dict[str, Any] = {
     "draft": Draft | None,
     "neighbours": tuple[Neighbour, ...],
     "overrides": dict[str, Override],
+    "opinion": Opinion | None,
 }
 _ADAPTERS: dict[str, TypeAdapter[object]] = {name: TypeAdapter(kind) for name, kind in _FIELDS.items()}
 
@@ -40,7 +41,7 @@ def dump_analysis(analysis: Analysis) -> bytes:
 def load_analysis(content: bytes) -> Analysis:
     try:
         tensors = load(content)
-        described = json.loads(tensors.pop("json").tobytes())
+        described: dict[str, Any] = {"opinion": None} | json.loads(tensors.pop("json").tobytes())
         if described["format"] > FORMAT_VERSION:
             raise MedAssistError("This analysis was stored by a newer MedAssist. Upgrade to open it.")
         fields = {name: adapter.validate_python(described[name]) for name, adapter in _ADAPTERS.items()}

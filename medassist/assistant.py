@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from medassist.analysis import Analysis, Draft, Neighbour, Override, ReferenceView
+from medassist.analysis import Analysis, Draft, Neighbour, Opinion, Override, ReferenceView
 from medassist.datasets.examples import example_cases
 from medassist.drafting.evidence import with_evidence
 from medassist.drafting.plan import plan_draft
@@ -23,6 +23,8 @@ from medassist.models.device import choose_device
 from medassist.models.embedding import DIMENSIONS
 from medassist.models.model import Model, SeenView
 from medassist.models.tagger import Floats, call_findings, checked_overrides
+from medassist.systems.adoption import adopted_draft, adopted_findings, own_opinion, upright_views, warning
+from medassist.systems.installed import DESCRIPTION, Installed
 from medassist.triage import triage
 
 Overrides = Mapping[str, Override | bool]
@@ -39,13 +41,19 @@ class Assistant:
         checkpoint: str | Path | None = None,
     ) -> None:
         self.home, self.data, self.device = home_folder(home), data_folder(data, home), choose_device(device)
-        self.checkpoint = Path(checkpoint or CHECKPOINTS)
-        loaded = load_checkpoint(self.checkpoint)
-        self.model, self.model_version = Model(loaded, self.device), loaded.version
-        self.library = Library(self.home / "library", self.data, self.model_version, DIMENSIONS)
+        self.systems = Installed(self.home)
+        self.checkpoint = self.systems.locate(checkpoint)
+        # Beside a paper's system, the shipped model still checks the input and finds the similar cases.
+        self.system = (
+            self.systems.load(self.checkpoint) if (self.checkpoint / DESCRIPTION).is_file() else None
+        )
+        loaded = load_checkpoint(CHECKPOINTS if self.system else self.checkpoint)
+        self.model = Model(loaded, self.device)
+        self.model_version = f"{self.system.version}+{loaded.version}" if self.system else loaded.version
+        self.library = Library(self.home / "library", self.data, loaded.version, DIMENSIONS)
         shipped = {study: vector.numpy() for study, vector in loaded.embeddings.items()}
         self.library.bring_up_to_date(
-            shipped, lambda paths: self._embed(self.model.look(read_case(paths).views))
+            shipped, lambda paths: self.model.embed(self.model.look(read_case(paths).views))
         )
 
     def analyze(
@@ -77,6 +85,9 @@ class Assistant:
         if not any(verdict.used):
             return analysis
         analysis = replace(analysis, tensors=self.model.summarise(views, verdict.used))
+        if self.system:
+            opinion = self.system.opinion(upright_views(case, analysis, verdict.used))
+            analysis = replace(analysis, opinion=opinion, warnings=(*analysis.warnings, warning(opinion)))
         analysis = replace(analysis, neighbours=self.similar(analysis, k, exclude=exclude))
         return self.redraft(analysis, overrides or {})
 
@@ -86,10 +97,17 @@ class Assistant:
         checked = checked_overrides(overrides)
         frontal = analysis.views[int(tensors["main_view"][0])].projection == "frontal"
         findings = call_findings(tensors["logits"], calibrations, checked, frontal)
+        if opinion := analysis.opinion:
+            findings = adopted_findings(opinion, findings)
+            # Its caption cannot be steered, so after an override our captioner words the findings.
+            if opinion.caption is not None and not checked:
+                return replace(
+                    analysis, findings=findings, overrides={}, draft=adopted_draft(opinion.caption)
+                )
         plan = plan_draft(findings)
         worded = (
             dict(zip(plan_draft(analysis.findings), analysis.draft.sentences, strict=True))
-            if analysis.draft
+            if analysis.draft and not opinion
             else {}
         )
         new = [slot for slot in plan if slot not in worded]
@@ -120,13 +138,31 @@ class Assistant:
             else ()
         )
 
+    def opinion(self, case: Case) -> Opinion:
+        """The checkpoint's own tags and caption, whatever the image shows."""
+        analysis = self.analyze(case, k=0, force=True)
+        return analysis.opinion or own_opinion(analysis)
+
+    def opinions(self, case: Case) -> dict[str, Opinion | MedAssistError]:
+        """By name: this checkpoint's, then each installed system's, or why that one cannot be used."""
+        analysis = self.analyze(case, k=0, force=True)
+        own = analysis.opinion or own_opinion(analysis)
+        images = upright_views(case, analysis, triage(case, analysis.views, True).used)
+        opinions: dict[str, Opinion | MedAssistError] = {own.system: own}
+        for name in self.systems.names():
+            try:
+                opinions[name] = self.systems.load(self.systems.folder / name).opinion(images)
+            except MedAssistError as error:
+                opinions[name] = error
+        return opinions
+
     def add_to_library(
         self, id: str, case: Case, findings_text: str, impression_text: str, findings: Iterable[str]
     ) -> None:
         names = [term_named(name).name for name in findings]
         views = self.model.look(case.views)
         entry = Entry(id, True, findings_text, impression_text, names, names, ())
-        self.library.add(entry, case, [view.check.projection for view in views], self._embed(views))
+        self.library.add(entry, case, [view.check.projection for view in views], self.model.embed(views))
 
     def remove_from_library(self, id: str) -> None:
         self.library.remove(id)
@@ -139,10 +175,6 @@ class Assistant:
 
     def examples(self) -> dict[str, tuple[Path, ...]]:
         return example_cases(self.data)
-
-    def _embed(self, views: Sequence[SeenView]) -> Floats:
-        chests = [view.check.chest_radiograph for view in views]
-        return self.model.summarise(views, chests if any(chests) else [True] * len(views))["embedding"]
 
     def _tensors(self, analysis: Analysis) -> Mapping[str, Floats]:
         if analysis.model_version != self.model_version:

@@ -73,3 +73,10 @@ def openi(tmp_path_factory):
     from medassist.datasets.openi import read_openi
 
     return read_openi(tmp_path_factory.mktemp("no-data"))
+
+
+@pytest.fixture(scope="session")
+def table(tmp_path_factory, chest):
+    from tests.own_table import write_table
+
+    return write_table(tmp_path_factory.mktemp("table"), chest.pixels)

@@ -11,12 +11,15 @@ from medassist.errors import MedAssistError
 COMMANDS = {
     "serve": "open the reading room",
     "analyze": "print the findings, a draft and similar cases for image files",
-    "data": "download a public collection",
+    "predict": "write ImageCLEF submission files for images",
+    "data": "download a public collection, or export the signed reports as a table",
+    "library": "add your own collection to the similar cases",
     "echo": "check that each PACS in the settings answers",
     "listen": "receive studies that a PACS pushes",
     "user": "manage the logins of a server",
     "space": "write a folder to upload as a Hugging Face Space",
-    "train": "train the model",
+    "train": "train or fine-tune the model, or train a system of the papers",
+    "reproduce": "train and score every system of the two papers",
     "evaluate": "score a checkpoint",
     "benchmark": "measure speed and memory",
 }

@@ -1,8 +1,9 @@
-"""`medassist data fetch openi`"""
+"""`medassist data fetch openi` and `medassist data export`"""
 
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
+from pathlib import Path
 
 from tqdm import tqdm
 
@@ -13,14 +14,33 @@ from medassist.locations import data_folder
 
 def add_arguments(parser: ArgumentParser) -> None:
     summary = "download the reference images (1.4 GB), or carry on with a download that stopped"
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
     fetch = actions.add_parser("fetch", help=summary, description=summary)
     fetch.add_argument("collection", choices=["openi"])
     fetch.add_argument("--url", default=OPENI_URL, help="a mirror of the archive (default: the publisher's)")
     add_folder_options(fetch)
+    summary = "write the signed reports and their images as a table to train on"
+    export = actions.add_parser("export", help=summary, description=summary)
+    export.add_argument("folder", type=Path, metavar="DIR")
+    add_folder_options(export)
 
 
 def run(arguments: Namespace) -> int:
+    return _export(arguments) if arguments.action == "export" else _fetch(arguments)
+
+
+def _export(arguments: Namespace) -> int:
+    from medassist.worklist import Worklist
+    from medassist.worklist.training_table import TABLE, export_signed
+
+    with Worklist(arguments.home) as worklist:
+        count = export_signed(worklist, arguments.folder)
+    print(f"{count:,} signed reports are in {arguments.folder / TABLE}")
+    print("Their text and pixels are as signed, and may identify patients.", file=sys.stderr)
+    return 0
+
+
+def _fetch(arguments: Namespace) -> int:
     folder = data_folder(arguments.data, arguments.home)
     print(OPENI_TERMS, file=sys.stderr)
     bars: dict[str, tqdm] = {}

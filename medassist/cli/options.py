@@ -3,6 +3,10 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+COLLECTION_HELP = (
+    "a table of images with reports or tags; a folder of ImageCLEF or ROCOv2; or openi, nih, roco-chest"
+)
+
 
 def add_folder_options(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -13,6 +17,19 @@ def add_folder_options(parser: ArgumentParser) -> None:
     )
 
 
-def add_model_options(parser: ArgumentParser) -> None:
+def add_images_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--images", type=Path, metavar="DIR", help="a table's images (default: its folder)")
+
+
+def add_device_option(parser: ArgumentParser) -> None:
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda when there is a GPU)")
-    parser.add_argument("--checkpoint", type=Path, metavar="DIR", help="a trained model (default: ours)")
+
+
+def add_model_options(parser: ArgumentParser) -> None:
+    add_device_option(parser)
+    parser.add_argument(
+        "--checkpoint",
+        type=Path,
+        metavar="DIR",
+        help="a trained model, or an installed system's name (default: ours)",
+    )

@@ -36,6 +36,8 @@ def as_json(paths: Sequence[str], analysis: Analysis, export: Path | None) -> st
             for each in analysis.neighbours
         ],
     }
+    if opinion := analysis.opinion:
+        result["system"] = {"name": opinion.system, "tags": opinion.tags, "caption": opinion.caption}
     return json.dumps(result | ({"export": str(export)} if export else {}))
 
 
@@ -59,6 +61,8 @@ def _body(analysis: Analysis) -> Iterator[str]:
         if finding.present or finding.overridden:
             by_whom = ", set by you" if finding.overridden else ""
             yield f"  {finding.probability:4.0%}  {finding.name} ({finding.status}{by_whom})"
+    if analysis.opinion and analysis.opinion.tags is not None:
+        yield f"Tags of {analysis.opinion.system}: {'; '.join(analysis.opinion.tags) or 'none'}"
     yield f"Findings: {analysis.draft.findings}"
     yield f"Impression: {analysis.draft.impression}"
     yield ""

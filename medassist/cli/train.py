@@ -1,39 +1,116 @@
 """`medassist train`"""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from medassist.cli.options import add_folder_options
+from medassist.cli.papers import add_training_options, train_and_score
+from medassist.cli.results import printable
+from medassist.errors import MedAssistError
 from medassist.locations import data_folder, home_folder
+from medassist.systems.catalog import SYSTEMS
+
+if TYPE_CHECKING:
+    import torch
+
+    from medassist.models.checkpoint import Checkpoint
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_folder_options(parser)
-    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda when there is a GPU)")
-    parser.add_argument(
-        "--recipe", choices=["cpu", "gpu"], help="how long and how large (default: by device)"
+    way = parser.add_mutually_exclusive_group()
+    way.add_argument("--recipe", choices=["cpu", "gpu"], help="our model from the start (default: by device)")
+    way.add_argument(
+        "--from", dest="parent", metavar="CHECKPOINT", help="fine-tune this one, or `shipped`, on COLLECTION"
     )
+    papers = [name for name in SYSTEMS if name != "medassist"]
+    way.add_argument(
+        "--system", choices=papers, metavar="NAME", help=f"train and score one of {', '.join(papers)}"
+    )
+    add_training_options(parser)
     parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="the checkpoint (default: `model` in the home)"
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="the checkpoint (default: `model` or `systems/NAME` in the home)",
     )
 
 
 def run(arguments: Namespace) -> int:
+    _check(arguments)
+
     import torch
 
-    from medassist.datasets.collections import read_collections
+    from medassist import team
     from medassist.models.checkpoint import save_checkpoint
     from medassist.models.device import choose_device
+
+    torch.set_flush_denormal(True)
+    torch.backends.cudnn.benchmark = True
+    with team.joined(choose_device(arguments.device)) as device:
+        if arguments.system:
+            from medassist.papers.page import tables
+
+            results = train_and_score([SYSTEMS[arguments.system]], arguments, device, arguments.out)
+            if team.leads():
+                print(*tables(results), sep="\n\n")
+            return 0
+        out = arguments.out or home_folder(arguments.home) / "model"
+        out.mkdir(parents=True, exist_ok=True)
+        checkpoint = _fine_tuned(arguments, device, out) if arguments.parent else _trained(arguments, device)
+        if team.leads():
+            save_checkpoint(checkpoint, out)
+            print(f"The checkpoint is in {out}. Use it with --checkpoint {out}")
+    return 0
+
+
+def _check(arguments: Namespace) -> None:
+    if arguments.parent and not arguments.collection:
+        raise MedAssistError("Name the table to learn from: medassist train --from CHECKPOINT TABLE")
+    if (arguments.collection or arguments.epochs) and not (arguments.parent or arguments.system):
+        raise MedAssistError("A COLLECTION and --epochs need --from CHECKPOINT, or --system NAME.")
+    if (arguments.full or arguments.backbone or arguments.word2vec) and not arguments.system:
+        raise MedAssistError("--full, --backbone and --word2vec need --system NAME.")
+
+
+def _trained(arguments: Namespace, device: "torch.device") -> "Checkpoint":
+    from medassist.datasets.collections import read_collections
     from medassist.training.pipeline import train
     from medassist.training.recipes import RECIPES
 
-    home, device = home_folder(arguments.home), choose_device(arguments.device)
-    out = arguments.out or home / "model"
-    out.mkdir(parents=True, exist_ok=True)
-    torch.set_flush_denormal(True)
-    torch.backends.cudnn.benchmark = True
+    home = home_folder(arguments.home)
     recipe = RECIPES[arguments.recipe or ("gpu" if device.type == "cuda" else "cpu")]
-    records = read_collections(data_folder(arguments.data, home))
-    save_checkpoint(train(records, recipe, home / "training", device), out)
-    print(f"The checkpoint is in {out}. Use it with --checkpoint {out}")
-    return 0
+    return train(read_collections(data_folder(arguments.data, home)), recipe, home / "training", device)
+
+
+def _fine_tuned(arguments: Namespace, device: "torch.device", out: Path) -> "Checkpoint":
+    from medassist import team
+    from medassist.datasets.openi import read_openi
+    from medassist.datasets.sources import read_source, remarks
+    from medassist.models.checkpoint import load_checkpoint
+    from medassist.systems.installed import DESCRIPTION, Installed
+    from medassist.training.fine_tuning import EPOCHS, fine_tune
+
+    def say(line: str) -> None:
+        if team.leads():
+            print(printable(line), file=sys.stderr)
+
+    home = home_folder(arguments.home)
+    data, folder = data_folder(arguments.data, home), Installed(home).locate(arguments.parent)
+    if (folder / DESCRIPTION).is_file():
+        raise MedAssistError("--from takes a MedAssist checkpoint. Train a paper's system with --system.")
+    if folder.resolve() == out.resolve():
+        raise MedAssistError(f"The new checkpoint would replace {folder}. Choose another folder with --out.")
+    parent, records = load_checkpoint(folder), read_source(arguments.collection, data, arguments.images)
+    for remark in remarks(records):
+        say(remark)
+    tuned = fine_tune(
+        parent, records, read_openi(data), home / "training", device, arguments.epochs or EPOCHS
+    )
+    measured = [name for name, each in tuned.settings.calibrations.items() if each.reliability]
+    say(f"Findings with enough cases in val to be calibrated and scored: {', '.join(measured) or 'none'}.")
+    if not tuned.embeddings:
+        say(
+            "Open-i's images are not on this machine, so this model finds similar cases among your own alone."
+        )
+    return tuned

@@ -35,10 +35,9 @@ def overlap_figures(
 
 
 def constant_report(train: Sequence[Record], val: Sequence[Record]) -> str:
-    """Of the commonest normal reports, the one with the best BLEU-4 on `val`."""
-    common = Counter(record.report for record in train if "normal" in record.tags).most_common(
-        _CONSTANTS_TRIED
-    )
+    """Of the commonest reports, normal ones if any are so tagged, the one with the best BLEU-4 on `val`."""
+    normal = [record for record in train if "normal" in record.tags] or train
+    common = Counter(record.report for record in normal if record.report).most_common(_CONSTANTS_TRIED)
     reports = [record.report for record in val]
     return max(dict(common), key=lambda text: bleu(ngram_counts(reports, [text] * len(val)), 4), default="")
 

@@ -48,13 +48,7 @@ def nih_figures(readings: Sequence[Reading]) -> Iterator[Figure]:
 def tag_figures(readings: Sequence[Reading], train: Sequence[Record]) -> Iterator[Figure]:
     """The thesis's protocol, by case. A present finding stands for the tag closest to it in `train`."""
     for kind, tags_of in _TAG_KINDS.items():
-        counts = Counter(tag for record in train for tag in tags_of(record))
-        closest = {}
-        for name in FINDINGS:
-            having = [record for record in train if name in record.findings]
-            both = Counter(tag for record in having for tag in sorted(tags_of(record)))
-            overlaps = {tag: count / (counts[tag] + len(having)) for tag, count in both.items()}
-            closest[name] = max(overlaps, key=overlaps.__getitem__, default=name)
+        closest = closest_tags(train, tags_of)
         ours, nothing = [], []
         for reading in readings:
             sure = {closest[each.name] for each in reading.analysis.findings if each.status == "present"}
@@ -62,6 +56,18 @@ def tag_figures(readings: Sequence[Reading], train: Sequence[Record]) -> Iterato
             nothing.append(set_f1(tags_of(reading.record), set()))
         yield share("Beside doing nothing", f"F1, {kind}", "MedAssist", ours)
         yield share("Beside doing nothing", f"F1, {kind}", "baseline", nothing)
+
+
+def closest_tags(train: Sequence[Record], tags_of: Callable[[Record], set[str]]) -> dict[str, str]:
+    """For each finding, the tag whose studies overlap most with its own."""
+    counts = Counter(tag for record in train for tag in tags_of(record))
+    closest = {}
+    for name in FINDINGS:
+        having = [record for record in train if name in record.findings]
+        both = Counter(tag for record in having for tag in sorted(tags_of(record)))
+        overlaps = {tag: count / (counts[tag] + len(having)) for tag, count in both.items()}
+        closest[name] = max(overlaps, key=overlaps.__getitem__, default=name)
+    return closest
 
 
 def set_f1(true: set[str], predicted: set[str]) -> float:

@@ -28,7 +28,7 @@ class Library:
         self, shipped: Mapping[str, Vectors], embed: Callable[[Sequence[Path]], Vectors]
     ) -> None:
         """Embeds every case by this model: Open-i's from its checkpoint, the user's from their images."""
-        if not self.store.is_embedded(next(iter(shipped))):
+        if shipped and not self.store.is_embedded(next(iter(shipped))):
             entries = (
                 Entry(
                     record.id,
@@ -93,15 +93,18 @@ class Library:
     def __contains__(self, case_id: str) -> bool:
         return self.store.number_of(case_id) is not None
 
+    def is_shipped(self, case_id: str) -> bool:
+        entry = self.store.entry(self.store.number_of(case_id))
+        return bool(entry and not entry.own)
+
     def views(self, case_id: str) -> tuple[ReferenceView, ...]:
         entry = self.store.entry(self.store.number_of(case_id))
         return self._pictures.views(entry) if entry else ()
 
     def _own_number(self, case_id: str) -> int | None:
-        number = self.store.number_of(case_id)
-        if (entry := self.store.entry(number)) and not entry.own:
+        if self.is_shipped(case_id):
             raise MedAssistError(f"{case_id} is one of the shipped reference cases. Choose another id.")
-        return number
+        return self.store.number_of(case_id)
 
     def _catch_up(self) -> None:
         """Indexes what was stored since the last call, by this process or another."""

@@ -2,21 +2,15 @@
 
 import shutil
 from hashlib import sha256
-from io import BytesIO
-from math import ceil
 from pathlib import Path
 from uuid import uuid4
-
-import numpy as np
-import PIL.Image
 
 from medassist.analysis import Projection, ReferenceView
 from medassist.datasets.record import images_by_stem
 from medassist.imaging.case import Pixels
+from medassist.imaging.png import png_of
 from medassist.library.store import Entry
 from medassist.storage import write_atomically
-
-_LONGEST_SIDE = 1024
 
 
 class Pictures:
@@ -25,14 +19,9 @@ class Pictures:
         self._listing: tuple[object, dict[str, Path]] = (None, {})
 
     def keep(self, case_id: str, pixels: Pixels) -> str:
-        """Stores a 16-bit copy, large enough to compare and to embed again, and returns its name."""
-        picture = PIL.Image.fromarray(pixels).reduce(ceil(max(pixels.shape) / _LONGEST_SIDE))
-        content, name = BytesIO(), f"{uuid4().hex}.png"
-        # Uncompressed, to keep an add fast.
-        PIL.Image.fromarray((np.asarray(picture) * 65535 + 0.5).astype(np.uint16)).save(
-            content, "PNG", compress_level=0
-        )
-        write_atomically(self._folder(case_id) / name, content.getvalue())
+        """Stores a copy, uncompressed to keep an add fast, and returns its name."""
+        name = f"{uuid4().hex}.png"
+        write_atomically(self._folder(case_id) / name, png_of(pixels))
         return name
 
     def erase(self, case_id: str, but: tuple[str, ...] = ()) -> None:

@@ -68,7 +68,8 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
     described = {"format": FORMAT_VERSION, "settings": asdict(checkpoint.settings)}
     version = sha256(weights + json.dumps(described).encode()).hexdigest()[:12]
     ids = torch.tensor(list("\n".join(checkpoint.embeddings).encode()), dtype=torch.uint8)
-    library = {"ids": ids, "embeddings": _halved(torch.stack(list(checkpoint.embeddings.values())))}
+    vectors = list(checkpoint.embeddings.values())
+    library = {"ids": ids, "embeddings": _halved(torch.stack(vectors) if vectors else torch.zeros(0))}
     write_atomically(folder / _WEIGHTS, weights)
     write_atomically(folder / _LIBRARY, save(library))
     write_atomically(
@@ -87,7 +88,7 @@ def load_checkpoint(folder: Path) -> Checkpoint:
             raise MedAssistError(f"The checkpoint in {folder} is from a newer MedAssist. Upgrade to use it.")
         settings = TypeAdapter(Settings).validate_python(described["settings"])
         weights, library = (load((folder / name).read_bytes()) for name in (_WEIGHTS, _LIBRARY))
-        ids = library["ids"].numpy().tobytes().decode().split("\n")
+        ids = library["ids"].numpy().tobytes().decode().splitlines()
         embeddings = dict(zip(ids, library["embeddings"].float(), strict=True))
         checkpoint = Checkpoint(settings, weights, embeddings, described["version"])
     except (OSError, KeyError, TypeError, ValueError, SafetensorError) as error:

@@ -65,6 +65,10 @@ class Model:
             "turns": np.array([view.check.correction.quarter_turns for view in views], np.float32),
         }
 
+    def embed(self, views: Sequence[SeenView]) -> Floats:
+        chests = [view.check.chest_radiograph for view in views]
+        return self.summarise(views, chests if any(chests) else [True] * len(views))["embedding"]
+
     def _checked(self, image: Image, given: ModelInput, sight: Sight) -> SeenView:
         if correction := needed_correction(sight):
             corrected = self.prepare(correction.apply(image))

@@ -43,7 +43,9 @@ class Examples:
         """With `per_epoch`, an epoch is a sample of that many views, rich in the `stressed` findings."""
         self.images, self.names, self.device, self.per_epoch = images, names, device, per_epoch
         self.stressed = stressed
-        pairs = torch.tensor([targets_of(record, names, stressed) for record in images.records], device=device)
+        pairs = torch.tensor(
+            [targets_of(record, names, stressed) for record in images.records], device=device
+        )
         lateral = [{"lateral": 1, "frontal": 0}.get(view.projection, -1) for view in images.views]
         self.lateral = torch.tensor(lateral, device=device)
         self.targets = pairs[..., 0]

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from medassist.datasets.record import Record
 from medassist.errors import MedAssistError
-from medassist.models.checkpoint import LABELS, Checkpoint, Settings
+from medassist.models.checkpoint import LABELS, Calibration, Checkpoint, Settings
 from medassist.models.embedding import Appearance
 from medassist.models.tagger import probabilities
 from medassist.models.vision import Vision
@@ -32,11 +32,9 @@ def train(records: Sequence[Record], recipe: Recipe, work: Path, device: torch.d
         if not any((record.collection, record.split) == (collection, split) for record in records):
             raise MedAssistError(f"Training needs the images of {collection}'s {split} split. See --data.")
     work /= sha256(repr((recipe, [record.id for record in records])).encode()).hexdigest()[:12]
-    encoder = _as_shipped(train_encoder(records, recipe, work, device).state_dict())
+    encoder = as_shipped(train_encoder(records, recipe, work, device).state_dict())
     vision = Vision(encoder, device, precise=True)
-    return assemble(
-        encoder, look_at(needed(records), vision, recipe.size, work / "images"), recipe, work
-    )
+    return assemble(encoder, look_at(needed(records), vision, recipe.size, work / "images"), recipe, work)
 
 
 def needed(records: Sequence[Record]) -> list[Record]:
@@ -80,16 +78,21 @@ def assemble(
     )
     parts = {"encoder": encoder, "captioner": captioner.state_dict(), "appearance": asdict(appearance)}
     weights = {f"{prefix}.{name}": value for prefix, own in parts.items() for name, value in own.items()}
-    embeddings = {
+    return Checkpoint(settings, weights, library_embeddings(library, appearance, calibrations))
+
+
+def library_embeddings(
+    studies: Sequence[Study], appearance: Appearance, calibrations: Mapping[str, Calibration]
+) -> dict[str, Tensor]:
+    return {
         study.record.id: torch.from_numpy(
             appearance.embed(study.sights, probabilities(study.logits, calibrations))
         )
-        for study in library
+        for study in studies
     }
-    return Checkpoint(settings, weights, embeddings)
 
 
-def _as_shipped(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def as_shipped(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """Rounded now, so that thresholds fit the stored weights, and without the training-only labels."""
     return {
         name: (value[: len(LABELS)] if name.startswith("tagger.") else value).detach().half().float().cpu()

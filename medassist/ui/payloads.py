@@ -5,7 +5,8 @@ from dataclasses import asdict
 from typing import Any
 from urllib.parse import quote
 
-from medassist.analysis import Analysis, Neighbour
+from medassist.analysis import Analysis, Neighbour, Opinion
+from medassist.errors import MedAssistError
 from medassist.findings.reader import split_sentences
 from medassist.findings.unseen import unseen_in_image
 from medassist.findings.vocabulary import VOCABULARY
@@ -155,3 +156,9 @@ def _comparable(findings_text: str, impression_text: str, findings: Sequence[str
 
 def _addresses(path: str, query: str = "") -> Json:
     return {"pixels": f"{path}{query}", "thumbnail": f"{path}/thumbnail{query}"}
+
+
+def opinion(name: str, said: Opinion | MedAssistError) -> Json:
+    if isinstance(said, MedAssistError):
+        return {"name": name, "error": str(said)}
+    return {"name": name} | {key: getattr(said, key) for key in ("source", "collection", "tags", "caption")}

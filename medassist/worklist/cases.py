@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Self
 
-from medassist.analysis import Analysis, Neighbour, Override
+from medassist.analysis import Analysis, Neighbour, Opinion, Override
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Case
 from medassist.imaging.limits import LIMITS, Limits
@@ -184,6 +184,10 @@ class Cases:
             return self._model().assistant.similar(
                 analysis, k=k, having=having, lacking=lacking, words=words, exclude=(case_id,)
             )
+
+    def opinions(self, case_id: str) -> dict[str, Opinion | MedAssistError]:
+        with PROCESSOR.reading():
+            return self._model().assistant.opinions(self.case(case_id))
 
     def note(self, case_id: str, action: str, user: str | None = None, detail: str = "") -> None:
         """Add a line to the audit trail. It outlives the case, so it must say nothing of the patient."""

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from medassist.errors import MedAssistError
 from medassist.findings.reader import asserted
+from medassist.imaging.case import Case
 from medassist.reports import exports
 from medassist.reports.report import Report
 from medassist.worklist import audit, macros, search, studies, versions
@@ -90,6 +91,15 @@ class Worklist(Cases):
         name = exports.file_name(report, format, deidentify)
         return Export(name, exports.FORMATS[format].media_type, content)
 
+    def last_signed(self, case_id: str) -> tuple[Report, Case] | None:
+        """With the views as they were signed."""
+        signed = [report for report in self.versions(case_id) if report.signature]
+        if not signed:
+            return None
+        with self._database.read() as db:
+            views = studies.views_of(db, signed[-1])
+        return signed[-1], self._with_pixels(case_id, views)
+
     def in_library(self, case_id: str) -> bool:
         return self._analyst is not None and self._analyst.assistant.in_library(case_id)
 
@@ -99,19 +109,15 @@ class Worklist(Cases):
         if assistant.home.resolve() != self.home.resolve():
             raise MedAssistError("A case cannot be added to a library that other visitors share.")
         with self._model().alone_with(case_id):
-            signed = [report for report in self.versions(case_id) if report.signature]
-            if not signed:
+            if not (signed := self.last_signed(case_id)):
                 raise MedAssistError("Sign the report before you add the case to your library.")
-            text = signed[-1].sections
-            with self._database.read() as db:
-                views = studies.views_of(db, signed[-1])
+            report, case = signed
+            text = report.sections
             # The clinician may have typed a finding in, or out, without touching the list.
             findings = tuple(sorted(asserted(text.findings) | asserted(text.impression)))
             with storage_errors():
-                assistant.add_to_library(
-                    case_id, self._with_pixels(case_id, views), text.findings, text.impression, findings
-                )
-        self.note(case_id, "added to the library", user, f"version {signed[-1].version}")
+                assistant.add_to_library(case_id, case, text.findings, text.impression, findings)
+        self.note(case_id, "added to the library", user, f"version {report.version}")
 
     def remove_from_library(self, case_id: str, user: str | None = None) -> None:
         if self.in_library(case_id):

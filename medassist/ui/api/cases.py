@@ -58,6 +58,11 @@ def similar(
     return [payloads.neighbour(other) for other in desk.worklist.similar(case_id, k, having, lacking, words)]
 
 
+@router.post("/systems")
+def systems(desk: TheDesk, case_id: str) -> list[Json]:
+    return [payloads.opinion(name, said) for name, said in desk.worklist.opinions(case_id).items()]
+
+
 @router.post("/force")
 def force(desk: TheDesk, case_id: str) -> None:
     desk.worklist.force(case_id, desk.user)

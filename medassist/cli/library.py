@@ -1,0 +1,53 @@
+"""`medassist library add`"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from tqdm import tqdm
+
+from medassist.cli.options import COLLECTION_HELP, add_folder_options, add_images_option, add_model_options
+from medassist.cli.results import printable
+from medassist.errors import MedAssistError
+from medassist.locations import data_folder
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    summary = "index a collection's studies as similar cases, without training"
+    add = parser.add_subparsers(metavar="ACTION", required=True).add_parser(
+        "add", help=summary, description=summary
+    )
+    add.add_argument("collection", metavar="COLLECTION", help=COLLECTION_HELP)
+    add.add_argument("--force", action="store_true", help="add what is not a chest radiograph too")
+    add_images_option(add)
+    add_folder_options(add)
+    add_model_options(add)
+
+
+def run(arguments: Namespace) -> int:
+    from medassist.datasets.sources import missing_images, read_source
+
+    records = read_source(arguments.collection, data_folder(arguments.data, arguments.home), arguments.images)
+
+    from medassist import team
+    from medassist.assistant import Assistant
+    from medassist.library.importing import add_records
+    from medassist.models.device import choose_device
+
+    with team.joined(choose_device(arguments.device)) as device:
+        usable, leads = [record for record in records if record.paths], team.leads()
+        for line in missing_images(records) if leads else ():
+            print(printable(line), file=sys.stderr)
+        if not usable:
+            raise MedAssistError("None of the images was found. Give their folder with --images.")
+        assistant = Assistant(arguments.home, arguments.data, device, arguments.checkpoint)
+        outcomes = add_records(assistant.library, assistant.model, usable, arguments.force)
+        left_out = 0
+        for record, objection in tqdm(
+            outcomes, "adding", len(usable), mininterval=1, disable=None if leads else True
+        ):
+            if objection:
+                left_out += 1
+                tqdm.write(printable(f"Left out {record.id}: {objection}"), file=sys.stderr)
+    if leads:
+        print(f"Added {len(usable) - left_out:,} of {len(records):,} studies to the library.")
+    return int(left_out == len(usable))

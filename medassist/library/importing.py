@@ -1,0 +1,59 @@
+"""Adds a collection's studies to the library, without training."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from medassist import team
+from medassist.datasets.record import Record
+from medassist.errors import MedAssistError
+from medassist.imaging import read_image
+from medassist.imaging.case import Case
+from medassist.library.index import Vectors
+from medassist.library.store import Entry
+from medassist.models.model import Model
+from medassist.triage import triage
+
+if TYPE_CHECKING:
+    from medassist.library.library import Library
+
+# The library keeps no larger copy.
+_SMALLEST_SIDE = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class _Embedded:
+    case: Case
+    projections: list[str]
+    vector: Vectors
+
+
+def add_records(
+    library: "Library", model: Model, records: Sequence[Record], force: bool = False
+) -> Iterator[tuple[Record, str]]:
+    """Each study, with why it was left out, if it was. A team embeds together, and its leader stores."""
+    for start in range(0, len(records), team.size()):
+        turn = records[start : start + team.size()]
+        outcomes = team.gathered([_embedded(record, model, force) for record in team.share(turn)])
+        for record, (outcome,) in zip(turn, outcomes, strict=False):
+            yield record, outcome if isinstance(outcome, str) else _stored(library, record, outcome)
+
+
+def _embedded(record: Record, model: Model, force: bool) -> _Embedded | str:
+    try:
+        case = Case(tuple(read_image(path, smallest_side=_SMALLEST_SIDE) for path in record.paths))
+    except MedAssistError as error:
+        return str(error)
+    views = model.look(case.views)
+    if not any(triage(case, [view.check for view in views], force).used):
+        return "it does not look like a chest radiograph. See --force."
+    return _Embedded(case, [view.check.projection for view in views], model.embed(views))
+
+
+def _stored(library: "Library", record: Record, embedded: _Embedded) -> str:
+    tags = record.tags or record.findings
+    entry = Entry(record.id, True, record.findings_text, record.impression_text, tags, record.findings, ())
+    if library.is_shipped(record.id):
+        return "a shipped reference case has this id."
+    library.add(entry, embedded.case, embedded.projections, embedded.vector)
+    return ""

@@ -1,0 +1,82 @@
+"""The papers' conclusions, each as comparisons that our figures can bear out or not."""
+
+from collections.abc import Iterator, Sequence
+
+from medassist.papers.caption_scores import DISTINCT
+from medassist.papers.protocol import DERIVED
+from medassist.papers.results import Result
+
+Key = tuple[str, str, str, str]
+_GREEDY, _SAMPLED = "delimiter, greedy", "delimiter, sampled"
+_TAG_COLUMNS = [(kind, f"F1 by {level}") for level in ("image", "case") for kind in ("MTI", "manual")]
+
+
+def _tags(system: str, kind: str = "MTI", metric: str = "F1 by image") -> Key:
+    return "openi", system, kind, metric
+
+
+def _text(system: str, variant: str = _GREEDY, metric: str = "ROUGE-L") -> Key:
+    return "openi", system, variant, metric
+
+
+# Each claim holds if the first figure is above the second.
+_CLAIMS: dict[str, tuple[Key, Key]] = {
+    "`densenet-ffnn` tags better than `knn-tags`": (_tags("densenet-ffnn"), _tags("knn-tags")),
+    "`knn-tags` is better than `1nn-tags`": (_tags("knn-tags"), _tags("1nn-tags")),
+    "`vgg-softmax` is worse even than `1nn-tags`": (_tags("1nn-tags"), _tags("vgg-softmax")),
+    "MTI tags are easier than manual ones": (_tags("densenet-ffnn"), _tags("densenet-ffnn", "manual")),
+    "Retrieval scores lower by case than by image": (
+        _tags("1nn-tags"),
+        _tags("1nn-tags", metric="F1 by case"),
+    ),
+    "`blind-rnn` beats `1nn-caption`": (_text("blind-rnn"), _text("1nn-caption", "")),
+    "The image helps: `encoder-decoder` beats `blind-rnn`": (_text("encoder-decoder"), _text("blind-rnn")),
+    "The delimiter helps": (_text("encoder-decoder"), _text("encoder-decoder", "no delimiter, greedy")),
+    "Greedy decoding beats sampling": (_text("encoder-decoder"), _text("encoder-decoder", _SAMPLED)),
+    "Sampling is more varied": (
+        _text("encoder-decoder", _SAMPLED, DISTINCT),
+        _text("encoder-decoder", metric=DISTINCT),
+    ),
+    "A tagging loss makes greedy captions less varied": (
+        _text("encoder-decoder", metric=DISTINCT),
+        _text("frozen-vc", metric=DISTINCT),
+    ),
+    "A tagging loss improves sampled captions": (
+        _text("frozen-vc", _SAMPLED, "BLEU-1"),
+        _text("encoder-decoder", _SAMPLED, "BLEU-1"),
+    ),
+    "Captioning does not help tagging": (_tags("densenet-ffnn"), _tags("trainable-vc")),
+    "`mobilenet-gru` beats `inception-ffnn`": (
+        ("roco-chest", "mobilenet-gru", DERIVED, "F-measure"),
+        ("roco-chest", "inception-ffnn", DERIVED, "F-measure"),
+    ),
+}
+
+
+def conclusions(results: Sequence[Result]) -> Iterator[tuple[str, str, str]]:
+    """The claim, our figures and the verdict, for those whose systems have been scored."""
+    scored = {
+        (each.dataset, each.system, each.variant, each.metric): each
+        for each in results
+        if each.split == "test"
+    }
+    for claim, keys in _CLAIMS.items():
+        if set(keys) <= set(scored):
+            first, second = (scored[key] for key in keys)
+            figures = f"{first.metric}: {round(first.value, 3):g} against {round(second.value, 3):g}"
+            yield claim, figures, _verdict(first.value, second.value)
+    for column in _TAG_COLUMNS:
+        three = [_tags(system, *column) for system in ("medassist", "no-tags", "densenet-ffnn")]
+        if set(three) <= set(scored):
+            ours, nothing, best = scored[three[0]].value, scored[three[1]].value, scored[three[2]].paper or 0
+            claim = f"Ours: `medassist` is above the thesis's best and `no-tags` ({column[1]}, {column[0]})"
+            yield (
+                claim,
+                f"{ours:.3f} against {best:.3f} and {nothing:.3f}",
+                _verdict(ours, max(nothing, best)),
+            )
+
+
+def _verdict(first: float, second: float) -> str:
+    """A gap under 0.01 is within what another seed or another 390 studies would change."""
+    return "too close to tell" if 0 < abs(first - second) < 0.01 else "yes" if first > second else "no"

@@ -1,0 +1,56 @@
+"""The shipped model, scored as the papers' systems are: one image at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from medassist.assistant import Assistant
+from medassist.evaluation.readings import Reading, probabilities_of, read_all
+from medassist.evaluation.tagging import closest_tags
+from medassist.findings.vocabulary import FINDINGS
+from medassist.papers.results import Result
+from medassist.papers.scoring import Sheet, scored_splits
+from medassist.papers.tag_scores import TagScorer
+from medassist.papers.workshop import Workshop
+
+_THRESHOLDS = tuple(step / 50 for step in range(1, 50))
+
+
+def score_ours(assistant: Assistant, workshop: Workshop, romibed: bool) -> Iterator[Result]:
+    """Each finding stands for its closest tag in `train`, above one threshold that is chosen on `val`."""
+
+    @cache
+    def readings_of(split: str) -> list[Reading]:
+        images = [
+            replace(record, views=(view,)) for record in workshop.splits[split] for view in record.views
+        ]
+        return read_all(assistant, [image for image in images if image.paths], f"medassist, {split}")
+
+    backbone = f"MedAssist DenseNet-121 {assistant.model_version}"
+    blank = Result(
+        "medassist", workshop.name, "", "", 0, backbone=backbone, size=assistant.model.settings.size
+    )
+    for split in scored_splits(workshop, romibed):
+        sheet, readings = Sheet(replace(blank, split=split), romibed), readings_of(split)
+        rows = [reading.record for reading in readings]
+        for kind, tags_of in workshop.tag_kinds.items():
+            closest = closest_tags(workshop.splits["train"], tags_of)
+            tags = sorted(set(closest.values()))
+            val, scores = (_tag_scores(own, closest, tags) for own in (readings_of("val"), readings))
+            val_rows = [reading.record for reading in readings_of("val")]
+            best = TagScorer(val_rows, tags, tags_of, romibed).best_settings(_THRESHOLDS, val.gt)
+            yield from sheet.tags(
+                kind,
+                TagScorer(rows, tags, tags_of, romibed),
+                {level: scores > own for level, own in best.items()},
+                {level: f"threshold {own:g}" for level, own in best.items()},
+            )
+        yield from sheet.captions("", rows, [reading.text for reading in readings])
+
+
+def _tag_scores(readings: Sequence[Reading], closest: dict[str, str], tags: Sequence[str]) -> Tensor:
+    stands_for = torch.tensor([[closest[name] == tag for tag in tags] for name in FINDINGS])
+    return (torch.from_numpy(probabilities_of(readings, FINDINGS))[..., None] * stands_for).amax(1)

@@ -1,0 +1,90 @@
+"""A system's outputs, scored by the protocol of a paper."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from torch import Tensor
+
+from medassist.datasets.record import Record
+from medassist.papers.caption_scores import clinical_f1, romibed_scores, thesis_scores
+from medassist.papers.published import published
+from medassist.papers.results import Result
+from medassist.papers.tag_scores import LEVELS, TagScorer
+from medassist.papers.workshop import Variant, Workshop
+from medassist.systems.trained import Trained
+
+CLINICAL_F1 = "clinical F1"
+ENDS_COUNTED = "with sentence ends"
+_SETTING_NAMES = {
+    "neighbours": "k",
+    "softmax": "tags",
+    "sigmoid": "threshold",
+    "gru": "threshold",
+    "flat": "threshold",
+}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Makes the results of one system on one split."""
+
+    blank: Result
+    romibed: bool
+
+    def tags(
+        self, kind: str, scorer: TagScorer, assigned: Mapping[str, Tensor], notes: Mapping[str, str]
+    ) -> Iterator[Result]:
+        for level in LEVELS[:1] if self.romibed else LEVELS:
+            scores = scorer.each(assigned[level], level)
+            metric = "F-measure" if self.romibed else f"F1 by {level}"
+            yield self._result(kind, metric, float(scores.mean()), len(scores), notes.get(level, ""))
+
+    def captions(
+        self, variant: str, rows: Sequence[Record], captions: Sequence[str], note: str = ""
+    ) -> Iterator[Result]:
+        pairs = [(row, caption) for row, caption in zip(rows, captions, strict=True) if row.report]
+        if not pairs:
+            return
+        rows, captions = zip(*pairs, strict=True)
+        scores = romibed_scores(rows, captions) if self.romibed else thesis_scores(rows, captions)
+        if not (self.romibed or variant.startswith("no delimiter")):
+            counted = thesis_scores(rows, captions, delimited=True)
+            scores |= {f"{metric} {ENDS_COUNTED}": counted[metric] for metric in ("BLEU-1", "ROUGE-L")}
+        scores[CLINICAL_F1] = clinical_f1(rows, captions)
+        yield from (self._result(variant, metric, value, len(rows), note) for metric, value in scores.items())
+
+    def _result(self, variant: str, metric: str, value: float, cases: int, note: str) -> Result:
+        paper = published(self.blank.system, self.blank.dataset, variant, metric, self.blank.split)
+        return replace(
+            self.blank, variant=variant, metric=metric, value=value, paper=paper, cases=cases, note=note
+        )
+
+
+def scored_splits(workshop: Workshop, romibed: bool) -> list[str]:
+    """RomiBed reports its validation split too."""
+    return list(dict.fromkeys(["val", workshop.scored_split] if romibed else [workshop.scored_split]))
+
+
+def score(trained: Trained, variant: Variant, workshop: Workshop, romibed: bool) -> Iterator[Result]:
+    network, about, system = trained.network, trained.network.about, variant.system
+    blank = Result(system.name, workshop.name, "", "", 0)
+    if about.backbone:
+        blank = replace(blank, backbone=about.backbone.name, size=about.backbone.size)
+    for split in scored_splits(workshop, romibed):
+        sheet, seen = Sheet(replace(blank, split=split), romibed), workshop.features(trained.backbone, split)
+        if network.tagger:
+            evidence, name = network.evidence(seen.values), _SETTING_NAMES.get(system.tagger)
+            yield from sheet.tags(
+                variant.tag_kind,
+                TagScorer(seen.records, about.tags, workshop.tag_kinds[variant.tag_kind], romibed),
+                {level: network.tagger.decide(evidence, own)[1] for level, own in about.settings.items()},
+                {level: f"{name} {own:g}" for level, own in about.settings.items() if name},
+            )
+        if system.captioner == "lstm":
+            vectors = workshop.effort.word2vec.name if workshop.effort.word2vec else "learnt"
+            for way in ("greedy", "sampled"):
+                label = f"{'delimiter' if variant.delimited else 'no delimiter'}, {way}"
+                captions = network.captions(seen.values, way == "sampled")
+                yield from sheet.captions(label, seen.records, captions, f"word vectors: {vectors}")
+        elif system.captioner:
+            yield from sheet.captions("", seen.records, network.captions(seen.values))

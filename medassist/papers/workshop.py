@@ -1,0 +1,197 @@
+"""Trains the systems on one collection, sharing their backbones and cached features."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from medassist.datasets.record import Record
+from medassist.errors import MedAssistError
+from medassist.evaluation.overlap import constant_report
+from medassist.papers.effort import Effort
+from medassist.papers.features import FORMS, Features, features_of, images_for
+from medassist.papers.fitting import Inputs, Lesson, fit_network
+from medassist.papers.protocol import tag_kinds
+from medassist.papers.tag_scores import TagScorer
+from medassist.papers.targets import TagTargets, WordTargets
+from medassist.papers.word_vectors import read_word_vectors
+from medassist.systems.backbones import Backbone
+from medassist.systems.catalog import SYSTEMS, System
+from medassist.systems.network import Description, Network
+from medassist.systems.taggers import Flat, Memory, Sigmoid, Softmax
+from medassist.systems.trained import Trained
+from medassist.training.augment import chance
+from medassist.training.images import fingerprint
+
+_FINE_TUNED = SYSTEMS["densenet-ffnn"]
+
+
+@dataclass(frozen=True)
+class Variant:
+    system: System
+    tag_kind: str
+    delimited: bool = True
+    seed: int = 0
+
+
+class Workshop:
+    def __init__(
+        self, name: str, records: Sequence[Record], effort: Effort, work: Path, device: torch.device
+    ) -> None:
+        self.name, self.effort, self.work, self.device = name, effort, work, device
+        self.splits = {
+            split: [record for record in records if record.split == split and record.paths]
+            for split in ("train", "val", "test")
+        }
+        for split in ("train", "val"):
+            if len(self.splits[split]) < (2 if split == "train" else 1):
+                hint = " Run `medassist data fetch openi`, or give --data." if name == "openi" else ""
+                raise MedAssistError(f"{name} has too few studies with images in its {split} split.{hint}")
+        self.tag_kinds = tag_kinds(records)
+        self.scored_split = "test" if self.splits["test"] else "val"
+        self._fingerprint = fingerprint(records)
+        self._backbones: dict[str, Backbone] = {}
+
+    def lacks(self, system: System) -> str:
+        """What the system needs and the collection does not have."""
+        if system.captioner and not any(record.report for record in self.splits["train"]):
+            return "reports"
+        tags_of = next(iter(self.tag_kinds.values()))
+        return "tags" if system.tagger and not any(map(tags_of, self.splits["train"])) else ""
+
+    def variants(self, system: System) -> list[Variant]:
+        """Those that its paper reports. The first is the one that is installed."""
+        first = Variant(system, next(iter(self.tag_kinds)))
+        if system.joint:
+            return [first]
+        if system.captioner == "lstm":
+            return [first, replace(first, delimited=False)]
+        kinds = list(self.tag_kinds) if system.tagger else [first.tag_kind]
+        return [
+            Variant(system, kind, seed=seed) for kind in kinds for seed in range(self.effort.repeats(system))
+        ]
+
+    def folder(self, variant: Variant) -> Path:
+        """Of its own, for each variant, collection, effort and backbone."""
+        weights = self._pretrained(variant.system).digest() if variant.system.family else ""
+        effort = replace(self.effort, backbones={})
+        key = sha256(repr((variant, self._fingerprint, effort, weights)).encode()).hexdigest()[:12]
+        return self.work / f"{variant.system.name}-{key}"
+
+    def features(self, backbone: Backbone | None, split: str, forms: int = 1) -> Features:
+        return features_of(backbone, self.splits[split], self.work / "cache", self.device, forms)
+
+    def train(self, variant: Variant) -> Trained:
+        """It resumes, so that asking again for a finished one only loads it."""
+        system = variant.system
+        backbone = self._pretrained(system) if system.family else None
+        reuses = system.family == _FINE_TUNED.family and system != _FINE_TUNED
+        earlier = (
+            self.train(Variant(_FINE_TUNED, variant.tag_kind))
+            if reuses and (self.effort.full or system.joint)
+            else None
+        )
+        fine_tunes = system.fine_tunes and self.effort.full
+        backbone = earlier.backbone if earlier else copy.deepcopy(backbone) if fine_tunes else backbone
+        train, val = (self._inputs(system, backbone, split, fine_tunes) for split in ("train", "val"))
+        tags = TagTargets(train.records, self.tag_kinds[variant.tag_kind]) if system.tagger else None
+        writes = system.captioner in ("lstm", "attention")
+        words = WordTargets(train.records, system.romibed, variant.delimited) if writes else None
+        lesson = Lesson(
+            train,
+            val,
+            tags,
+            words,
+            self.effort.schedule(system),
+            writes and not self.effort.full,
+            variant.seed,
+        )
+        network = self._network(system, backbone, lesson)
+        if system.joint and network.tagger and earlier and earlier.network.tagger:
+            network.tagger.load_state_dict(earlier.network.tagger.state_dict())
+            network.tagger.requires_grad_(not system.frozen_tagger)
+        if list(network.parameters()):
+            learning = backbone.requires_grad_() if backbone and fine_tunes else None
+            state_file = self.folder(variant) / f"{system.name}.safetensors"
+            fit_network(network.to(self.device), learning, lesson, state_file)
+        if backbone:
+            backbone.cpu().requires_grad_(False)
+        network.cpu().eval()
+        if network.tagger:
+            network.about = replace(network.about, settings=self._tuned(network, backbone, variant))
+        return Trained(network, backbone)
+
+    def _pretrained(self, system: System) -> Backbone:
+        if system.family not in self._backbones:
+            self._backbones[system.family] = self.effort.backbone(system)
+        return self._backbones[system.family]
+
+    def _inputs(self, system: System, backbone: Backbone | None, split: str, fine_tunes: bool) -> Inputs:
+        if not (backbone and fine_tunes):
+            cached = self.features(backbone, split, len(FORMS) if system.romibed and split == "train" else 1)
+            return Inputs(cached.records, lambda rows: cached.values[rows].to(self.device).float())
+        images, flips = (
+            images_for(backbone, self.splits[split], self.work / "cache", self.device),
+            system == _FINE_TUNED,
+        )
+
+        def encode(rows: Tensor) -> Tensor:
+            grey = images.batch(rows, self.device)
+            return backbone(
+                torch.where(chance(grey, 0.5 * (flips and backbone.training)), grey.flip(-1), grey)
+            )
+
+        backbone.to(self.device)
+        return Inputs(images.records, encode)
+
+    def _network(self, system: System, backbone: Backbone | None, lesson: Lesson) -> Network:
+        rows, tags, words = lesson.train.records, lesson.tags, lesson.words
+        vectors = None
+        if words and self.effort.word2vec and system.captioner == "lstm":
+            vectors = read_word_vectors(self.effort.word2vec, words.words)
+        shape = tuple(lesson.train.features_of(torch.arange(1)).shape[1:])
+        about = Description(system.name, self.name, backbone.settings if backbone else None, shape)
+        if tags:
+            remembered = map(tags.numbers, rows) if system.tagger in ("nearest", "neighbours") else ()
+            about = replace(
+                about, tags=tags.tags, mean_tags=tags.mean_count, remembered_tags=tuple(remembered)
+            )
+        if words:
+            width = about.word_width if vectors is None else vectors.shape[1]
+            about = replace(about, words=words.words, word_width=width, narrowed_to=self.effort.narrowed_to)
+        elif system.captioner == "nearest":
+            about = replace(about, remembered_captions=tuple(record.report for record in rows))
+        elif system.captioner == "constant":
+            about = replace(
+                about, remembered_captions=(constant_report(self.splits["train"], self.splits["val"]),)
+            )
+        torch.manual_seed(lesson.seed)
+        network = Network(about)
+        for memory in (module for module in network.modules() if isinstance(module, Memory)):
+            memory.keep(lesson.train.features_of(torch.arange(len(rows))))
+        if network.decoder and vectors is not None:
+            network.decoder.word_vectors.weight.requires_grad_(False).copy_(vectors)
+        head = network.tagger
+        if (
+            tags
+            and isinstance(head, Sigmoid | Flat)
+            and not isinstance(head, Softmax)
+            and not self.effort.full
+        ):
+            # Starting at each tag's prevalence saves the epochs that learning it would take.
+            head.output.bias.data.copy_(tags.prevalences.logit())
+        return network
+
+    def _tuned(self, network: Network, backbone: Backbone | None, variant: Variant) -> dict[str, float]:
+        """The threshold or k with the best F1 on `val`, at each level."""
+        val, tagger = self.features(backbone, "val"), network.tagger
+        assert tagger
+        scorer = TagScorer(
+            val.records, network.about.tags, self.tag_kinds[variant.tag_kind], variant.system.romibed
+        )
+        evidence = network.evidence(val.values)
+        return scorer.best_settings(tagger.settings, lambda setting: tagger.decide(evidence, setting)[1])

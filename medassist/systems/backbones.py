@@ -1,0 +1,114 @@
+"""The image encoders of the papers' systems: any convolutional model of timm, or a MedAssist DenseNet."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+import torch
+from torch import Tensor, nn
+
+from medassist.errors import MedAssistError
+from medassist.imaging.case import Pixels
+from medassist.locations import CHECKPOINTS
+from medassist.models.checkpoint import LABELS, load_checkpoint
+from medassist.models.encoder import Encoder
+from medassist.models.preprocess import ModelInput, prepare
+from medassist.systems.catalog import SHIPPED
+
+_OURS = "medassist"
+_RANDOM = "random:"
+_IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+class Unavailable(MedAssistError):
+    """The weights are neither cached nor to be had from the hub."""
+
+
+@dataclass(frozen=True)
+class BackboneSettings:
+    name: str
+    """Where its weights came from."""
+    architecture: str
+    size: int
+    grid: bool
+    """It gives the last feature map's cells, not one vector."""
+    mean: tuple[float, ...] = _IMAGENET_MEAN
+    spread: tuple[float, ...] = _IMAGENET_SPREAD
+
+
+class Backbone(nn.Module):
+    def __init__(self, settings: BackboneSettings, model: nn.Module | None = None) -> None:
+        super().__init__()
+        self.settings, ours = settings, settings.architecture == _OURS
+        self.model: Any = model or (Encoder(len(LABELS)) if ours else _timm(settings.architecture))
+        self.preparation = prepare if ours else rescale
+        self.eval().requires_grad_(False).to(memory_format=torch.channels_last)
+
+    def forward(self, grey: Tensor) -> Tensor:
+        """From (views, 1, size, size), between 0 and 1, to (views, width) or (views, cells, width)."""
+        if self.settings.architecture == _OURS:
+            maps = self.model(grey.contiguous(memory_format=torch.channels_last))
+            return maps.flatten(2).mT if self.settings.grid else maps.mean((2, 3))
+        mean, spread = (
+            grey.new_tensor(own).view(3, 1, 1) for own in (self.settings.mean, self.settings.spread)
+        )
+        maps = self.model.forward_features(
+            ((grey - mean) / spread).contiguous(memory_format=torch.channels_last)
+        )
+        # For VGG, these are the outputs of the last fully connected layer.
+        return maps.flatten(2).mT if self.settings.grid else self.model.forward_head(maps, pre_logits=True)
+
+    def digest(self) -> str:
+        digest = sha256(repr(self.settings).encode())
+        for value in self.state_dict().values():
+            digest.update(value.cpu().numpy().tobytes())
+        return digest.hexdigest()[:16]
+
+
+def rescale(pixels: Pixels, size: int) -> ModelInput:
+    """The papers' only preparation."""
+    picture = PIL.Image.fromarray(pixels).resize((size, size), PIL.Image.Resampling.BILINEAR)
+    return ModelInput((np.asarray(picture).clip(0, 1) * 255 + 0.5).astype(np.uint8), (0, 0, 1, 1))
+
+
+def pretrained(name: str, size: int, grid: bool) -> Backbone:
+    """`name` is `shipped`, our checkpoint, a timm model on the hub or in a folder, or `random:NAME`."""
+    folder = CHECKPOINTS if name == SHIPPED else Path(name)
+    if (folder / "model.json").is_file():
+        checkpoint, encoder = load_checkpoint(folder), Encoder(len(LABELS))
+        encoder.load_state_dict(checkpoint.part("encoder"))
+        label = f"MedAssist DenseNet-121 {checkpoint.version}"
+        return Backbone(BackboneSettings(label, _OURS, checkpoint.settings.size, grid), encoder)
+    torch.manual_seed(0)
+    if name.startswith(_RANDOM):
+        model = _timm(name.removeprefix(_RANDOM))
+    elif folder.is_dir():
+        model, name = _timm(f"local-dir:{folder}", pretrained=True), folder.resolve().name
+    else:
+        model = _timm(f"hf-hub:{name}", pretrained=True)
+    about = model.pretrained_cfg
+    if model.forward_features(torch.zeros(1, 3, *about["input_size"][1:])).ndim != 4:
+        raise MedAssistError(f"{name} has no feature map. Choose a convolutional model.")
+    settings = BackboneSettings(
+        name, about["architecture"], size, grid, tuple(about["mean"]), tuple(about["std"])
+    )
+    return Backbone(settings, model)
+
+
+def _timm(name: str, pretrained: bool = False) -> Any:
+    try:
+        import timm
+    except ImportError as error:
+        raise MedAssistError(
+            "The papers' backbones need the extra `train`: pip install '.[train]'"
+        ) from error
+    try:
+        return timm.create_model(name, pretrained=pretrained, num_classes=0).eval()
+    except (OSError, RuntimeError, ValueError, KeyError) as error:
+        cause = str(error).partition("\n")[0][:160]
+        raise Unavailable(
+            f"The backbone {name.partition(':')[2] or name} cannot be loaded: {cause}"
+        ) from error

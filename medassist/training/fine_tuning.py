@@ -1,0 +1,132 @@
+"""Carries a checkpoint on, on the user's own studies."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from hashlib import sha256
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import mse_loss, smooth_l1_loss
+
+from medassist.datasets.record import Record
+from medassist.errors import MedAssistError
+from medassist.models.checkpoint import LABELS, Calibration, Checkpoint
+from medassist.models.encoder import Encoder
+from medassist.models.model import Model
+from medassist.models.vision import Vision
+from medassist.training.augment import vary_tone
+from medassist.training.calibration import calibrate
+from medassist.training.captioning import train_captioner
+from medassist.training.examples import Batch, Examples, TaggingLoss
+from medassist.training.images import fingerprint, load_images
+from medassist.training.loop import Schedule, fit
+from medassist.training.pipeline import as_shipped, library_embeddings
+from medassist.training.studies import Study, look_at
+
+EPOCHS = 4
+_BATCH = 16
+# The stem and two dense blocks. A department's table is too small to teach them anything.
+_FROZEN_LAYERS = 8
+_RATE, _HEAD_RATE, _CAPTIONER_RATE = 3e-5, 5e-4, 3e-4
+_FEATURE_ANCHOR, _MAP_ANCHOR = 100.0, 3.0
+
+
+class _Tuned(nn.Module):
+    def __init__(self, encoder: Encoder, examples: Examples) -> None:
+        super().__init__()
+        self.encoder, self.tagging = encoder, TaggingLoss(examples)
+
+    def train(self, mode: bool = True) -> "_Tuned":
+        # Batch norms keep their statistics, so a row's loss does not depend on the rest of its batch.
+        return super().train(False)
+
+
+def fine_tune(
+    parent: Checkpoint,
+    records: Sequence[Record],
+    references: Sequence[Record],
+    work: Path,
+    device: torch.device,
+    epochs: int = EPOCHS,
+) -> Checkpoint:
+    """`references` are Open-i's studies. Those in the parent's library are embedded again, given images."""
+    train, val = (
+        [each for each in records if each.split == split and each.paths and each.labels]
+        for split in ("train", "val")
+    )
+    if not train:
+        raise MedAssistError(
+            "There is nothing to learn from: no study in the train split has both an image and a report, "
+            "or tags that name findings of the vocabulary."
+        )
+    work /= sha256(f"{parent.version} {epochs} {fingerprint(train)}".encode()).hexdigest()[:12]
+    size, model = parent.settings.size, Model(parent, torch.device("cpu"))
+    examples = Examples(load_images(train, size, work / "images", device), LABELS, device)
+    encoder = as_shipped(_tuned_encoder(parent, examples, epochs, work).state_dict())
+    vision = Vision(encoder, device, precise=True)
+    library = [record for record in references if record.id in parent.embeddings and record.paths]
+    trained_on, held_out, embedded = (
+        look_at(own, vision, size, work / "images") if own else [] for own in (train, val, library)
+    )
+    calibrations = _recalibrated(parent, trained_on, held_out)
+    features = {study.record.id: study.main.features for study in trained_on}
+    schedule = Schedule(epochs, _CAPTIONER_RATE)
+    captioner = train_captioner(train, features, schedule, work / "captioner.safetensors", model.captioner)
+    weights = dict(parent.weights)
+    for prefix, own in (("encoder", encoder), ("captioner", captioner.state_dict())):
+        weights |= {f"{prefix}.{name}": value for name, value in own.items()}
+    settings = replace(parent.settings, calibrations=calibrations)
+    return Checkpoint(settings, weights, library_embeddings(embedded, model.appearance, calibrations))
+
+
+def _tuned_encoder(parent: Checkpoint, examples: Examples, epochs: int, work: Path) -> Encoder:
+    encoder = Encoder(len(LABELS))
+    encoder.load_state_dict(parent.part("encoder"))
+    model = _Tuned(encoder, examples).to(examples.device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
+    encoder.features[:_FROZEN_LAYERS].requires_grad_(False)
+    encoder.checks.requires_grad_(False)
+    anchor = copy.deepcopy(encoder).requires_grad_(False)
+
+    def batches_of(epoch: int) -> list[Tensor]:
+        return [torch.stack([rows, torch.randint_like(rows, 2**31)], 1) for rows in examples.shuffled(_BATCH)]
+
+    def loss_of(rows: Tensor) -> Tensor:
+        batch = _drawn(examples, rows)
+        early = encoder.features[:_FROZEN_LAYERS](batch.images * 4 - 2)
+        features, before = (own.features[_FROZEN_LAYERS:](early).relu() for own in (encoder, anchor))
+        maps = encoder.tagger(features)
+        # Staying near the parent keeps the checks on the input, and the findings that the table lacks.
+        return (
+            model.tagging(maps, batch)
+            + _FEATURE_ANCHOR * mse_loss(features.float(), before.float())
+            + _MAP_ANCHOR * smooth_l1_loss(maps.float(), anchor.tagger(before).float())
+        )
+
+    def rate_scale(name: str) -> float:
+        return 1 if ".features." in name else _HEAD_RATE / _RATE
+
+    fit(model, batches_of, loss_of, Schedule(epochs, _RATE, 0), work / "encoder.safetensors", rate_scale)
+    return encoder
+
+
+def _drawn(examples: Examples, rows: Tensor) -> Batch:
+    """Each row comes with its own seed, so that it is augmented alike in whichever process it falls to."""
+    singles = []
+    for row, seed in rows.tolist():
+        torch.manual_seed(seed)
+        single = examples.draw(torch.tensor([row], device=rows.device))
+        singles.append(replace(single, images=vary_tone(single.images)))
+    return Batch(*(torch.cat([getattr(each, field.name) for each in singles]) for field in fields(Batch)))
+
+
+def _recalibrated(parent: Checkpoint, train: Sequence[Study], val: Sequence[Study]) -> dict[str, Calibration]:
+    """A finding with too few cases in `val` keeps the parent's threshold, but not the parent's figures."""
+    measured = calibrate(train, val, ()) if val else {}
+    return {
+        name: measured[name]
+        if name in measured and measured[name].reliability
+        else replace(old, reliability=None, qualifiers={})
+        for name, old in parent.settings.calibrations.items()
+    }

@@ -1,0 +1,40 @@
+"""Signed reports as a table with their images, which `train --from` and `library add` read."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from medassist.errors import MedAssistError
+from medassist.imaging.png import png_of
+from medassist.reports.spreadsheet import worklist_csv
+from medassist.storage import write_atomically
+from medassist.worklist.search import fold
+
+if TYPE_CHECKING:
+    from medassist.worklist.worklist import Worklist
+
+TABLE = "reports.csv"
+
+
+def export_signed(worklist: "Worklist", folder: Path) -> int:
+    """Returns how many. No header field leaves: a patient is known by the id of their first case."""
+    if (folder / TABLE).exists():
+        raise MedAssistError(f"{folder / TABLE} is already there. Choose another folder.")
+    rows: list[dict[str, str]] = []
+    patients: dict[str, str] = {}
+    for case in sorted(worklist.search(limit=None).rows, key=lambda case: case.imported):
+        known_as = fold(case.patient_id) or fold(case.patient_name) or case.id
+        patient = patients.setdefault(known_as, case.id)
+        if not (signed := worklist.last_signed(case.id)):
+            continue
+        report, images = signed
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        names = [f"images/{case.id}-{number}.png" for number in range(1, len(images.views) + 1)]
+        for name, view in zip(names, images.views, strict=True):
+            write_atomically(folder / name, png_of(view.pixels, compression=1))
+        text = {"findings": report.sections.findings, "impression": report.sections.impression}
+        rows.append({"id": case.id, "patient": patient, "image": ";".join(names)} | text)
+        worklist.note(case.id, "exported", detail=f"table, version {report.version}")
+    if not rows:
+        raise MedAssistError(f"There is no signed report in {worklist.home}.")
+    write_atomically(folder / TABLE, worklist_csv(rows))
+    return len(rows)

@@ -1,0 +1,112 @@
+import csv
+
+import numpy as np
+import pytest
+
+from medassist import Assistant, read_case
+from medassist.cli import main
+from medassist.locations import CHECKPOINTS
+from medassist.models.checkpoint import load_checkpoint
+from medassist.reports.report import Sections
+from medassist.worklist import Worklist
+from medassist.worklist.records import Basis, Edit
+from tests.own_table import REPORTS, torchrun
+
+
+@pytest.fixture(scope="module")
+def tuned(tmp_path_factory, table):
+    home = tmp_path_factory.mktemp("tuned")
+    assert main(["train", "--from", "shipped", str(table), "--epochs=12", "--home", str(home)]) == 0
+    return home / "model"
+
+
+def effusion_gap(assistant, table):
+    """Between the two held-out studies, in log odds."""
+    analyses = (assistant.analyze(read_case([table.parent / f"{n}.png"]), force=True) for n in (15, 14))
+    wet, dry = (next(f.probability for f in own.findings if f.name == "pleural effusion") for own in analyses)
+    return np.log(wet / (1 - wet) * (1 - dry) / dry)
+
+
+def test_fine_tuning_learns_the_table_and_still_reads_a_chest(tuned, table, assistant, chest_dicom, tmp_path):
+    ours = Assistant(tmp_path, checkpoint=tuned)
+    assert effusion_gap(ours, table) > effusion_gap(assistant, table) + 0.05
+    analysis = ours.analyze(read_case([chest_dicom]))
+    assert analysis.chest_radiograph and not any(each.fixed_phrase for each in analysis.draft.sentences)
+    # The parent's embeddings and figures are not this model's.
+    assert analysis.neighbours == () and not any(finding.reliability for finding in analysis.findings)
+
+
+@pytest.mark.slow
+def test_two_processes_fine_tune_as_one_does(tuned, table, tmp_path):
+    assert (
+        torchrun("train", "--from", "shipped", table, "--epochs=12", "--home", tmp_path).count(
+            "The checkpoint is in"
+        )
+        == 1
+    )
+    parent, one, two = (load_checkpoint(own).weights for own in (CHECKPOINTS, tuned, tmp_path / "model"))
+
+    def distance(first, second):
+        return sum(float((first[name].float() - second[name].float()).abs().sum()) for name in first)
+
+    assert distance(one, two) < 0.05 * distance(one, parent)
+
+
+@pytest.mark.slow
+def test_two_processes_build_the_library_that_one_does(table, tmp_path):
+    assert main(["library", "add", str(table), "--force", "--home", str(tmp_path / "one")]) == 0
+    assert "Added 16 of 16" in torchrun("library", "add", table, "--force", "--home", tmp_path / "two")
+    case = read_case([table.parent / "3.png"])
+    one, two = (
+        {
+            each.id: each.similarity
+            for each in Assistant(tmp_path / home).analyze(case, 5000, force=True).neighbours
+        }
+        for home in ("one", "two")
+    )
+    assert one == pytest.approx(two, abs=2e-3) and one["S3"] > 0.999
+
+
+def test_signed_reports_come_back_as_a_table(assistant, table, tmp_path, capsys):
+    with Worklist(tmp_path / "ward", assistant) as worklist:
+        signed, _ = (worklist.import_files([table.parent / f"{n}.png"]).case_ids[0] for n in (0, 2))
+        edit = Edit(Sections(findings=f"- {REPORTS[1]}", impression='=SUM(1), "quoted"'))
+        worklist.sign(signed, edit, Basis(worklist.record(signed).revision), signer="Test")
+    export = ["data", "export", str(tmp_path / "out"), "--home", str(tmp_path / "ward")]
+    assert main(export) == 0
+    with (tmp_path / "out" / "reports.csv").open(encoding="utf-8-sig") as file:
+        assert [row["impression"] for row in csv.DictReader(file)] == ['\'=SUM(1), "quoted"']
+    assert main(export) == 1 and "already there" in capsys.readouterr().err
+
+    assert main(["library", "add", str(tmp_path / "out" / "reports.csv")]) == 0
+    nearest = Assistant().analyze(read_case([table.parent / "0.png"])).neighbours[0]
+    assert (nearest.id, nearest.findings) == (signed, ("pleural effusion",))
+    assert nearest.report == f'- {REPORTS[1]} =SUM(1), "quoted"'
+
+
+def test_library_add_lists_what_it_leaves_out(table, tmp_path, capsys):
+    (tmp_path / "cut.png").write_bytes((table.parent / "0.png").read_bytes()[:200])
+    good = table.parent / "0.png"
+    (tmp_path / "t.csv").write_text(f"id,image,tags\nA,{good},\nB,cut.png,\nC,lost.png,\nCXR4,{good},\n")
+    assert main(["library", "add", str(tmp_path / "t.csv")]) == 0
+    printed = capsys.readouterr()
+    assert "Added 1 of 4" in printed.out
+    assert all(
+        text in printed.err for text in ("Missing images: 1", "lost.png", "Left out B", "Left out CXR4")
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--from", "shipped"], "Name the table"),
+        (["table.csv"], "need --from"),
+        (["--from", "shipped", "nowhere.csv"], "not a file"),
+        (["--from", "shipped", "openi", "--out", str(CHECKPOINTS)], "would replace"),
+        (["--from", "shipped", "openi"], "nothing to learn"),
+        (["--system", "blind-rnn", "--backbone", "alexnet=x"], "not a family"),
+    ],
+)
+def test_a_wrong_request_says_what_is_wrong(words, cause, capsys):
+    assert main(["train", *words]) == 1
+    assert cause in capsys.readouterr().err
