@@ -41,7 +41,7 @@ function reliabilityOf({ status, reliability }) {
   if (status === "not assessed") return "The model cannot detect this finding reliably. Look for it yourself.";
   if (!reliability) return "The model has not been scored on this finding.";
   const { sensitivity, precision, positives, cases, collection } = reliability;
-  const basis = `${positives.toLocaleString()} positive of ${count(cases, `${COLLECTIONS[collection]} case`)}`;
+  const basis = `${positives.toLocaleString()} positive of ${count(cases, `${COLLECTIONS[collection] ?? "held-out"} case`)}`;
   return `Sensitivity ${percent(sensitivity)}, precision ${percent(precision)}, on ${basis}.`;
 }
 

@@ -19,6 +19,7 @@ import { setUpShortcuts } from "./shortcuts.js";
 import { setUpSimilar } from "./similar.js";
 import { announce, state, watch } from "./state.js";
 import { pollSoon } from "./status.js";
+import { setUpSystems } from "./systems.js";
 import { setUpUploads } from "./uploads.js";
 import { setUpViewer } from "./viewer/viewer.js";
 import { setUpWorklist } from "./worklist.js";
@@ -59,6 +60,7 @@ export async function start() {
   setUpExports();
   setUpFindings();
   setUpSimilar();
+  setUpSystems();
   setUpComparison();
   setUpWorklist();
   setUpUploads();
