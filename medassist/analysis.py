@@ -96,6 +96,10 @@ class Draft:
     def impression(self) -> str:
         return " ".join(sentence.text for sentence in self.sentences if sentence.section == "impression")
 
+    @property
+    def to_confirm(self) -> tuple[str, ...]:
+        return tuple(sentence.text for sentence in self.sentences if sentence.needs_confirmation)
+
 
 @dataclass(frozen=True)
 class ReferenceView:

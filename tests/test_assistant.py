@@ -178,3 +178,19 @@ def test_serving_imports_neither_training_nor_evaluation():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     unwanted = ("medassist.training", "medassist.evaluation", "torchxrayvision", "nltk")
     assert "medassist.ui.page" in modules and not [name for name in modules if name.startswith(unwanted)]
+
+
+def test_an_exported_draft_says_which_lines_the_model_did_not_assess(assistant, chest_dicom, tmp_path):
+    from medassist.worklist import Worklist
+    from medassist.worklist.records import Basis, Edit
+
+    with Worklist(tmp_path, assistant) as worklist:
+        (case,) = worklist.import_files([chest_dicom]).case_ids
+        first, *others = worklist.analysis(case).draft.to_confirm
+        record = worklist.record(case)
+        sections = record.report.sections
+        edit = Edit(replace(sections, findings=sections.findings.replace(first, "")))
+        text = worklist.export(case, "txt", edit=edit).content.decode()
+        assert others and f"yet to be confirmed: {' '.join(others)}\n" in text
+        worklist.sign(case, edit, Basis(record.revision), signer="Test")
+        assert b"confirmed" not in worklist.export(case, "txt").content

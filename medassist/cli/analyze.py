@@ -11,6 +11,7 @@ from medassist.cli.options import add_folder_options, add_model_options
 from medassist.cli.results import as_json, as_text, printable
 from medassist.errors import MedAssistError
 from medassist.findings.vocabulary import term_named
+from medassist.locations import data_folder, home_folder
 
 if TYPE_CHECKING:
     from medassist.analysis import Analysis
@@ -40,7 +41,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from medassist.library.references import store_ahead
+
     overrides = _checked(arguments)
+    store_ahead(home_folder(arguments.home), data_folder(arguments.data, arguments.home))
 
     from medassist.assistant import Assistant
     from medassist.bulk import analyze_each
@@ -101,7 +105,7 @@ def _export(case: "Case", analysis: "Analysis", arguments: Namespace, letterhead
     headers = tuple(view.header for view in case.views)
     sections = Sections("", "", technique_of(headers), analysis.draft.findings, analysis.draft.impression)
     present = tuple(finding.name for finding in analysis.findings if finding.present)
-    report = Report(sections, headers, analysis.model_version, present)
+    report = Report(sections, headers, analysis.model_version, present, unconfirmed=analysis.draft.to_confirm)
     path = (arguments.out or Path()) / file_name(report, arguments.export)
     write_atomically(path, export(report, arguments.export, case.views, letterhead=letterhead))
     return path

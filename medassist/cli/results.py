@@ -29,7 +29,7 @@ def as_json(paths: Sequence[str], analysis: Analysis, export: Path | None) -> st
         and {
             "findings": draft.findings,
             "impression": draft.impression,
-            "to_confirm": [sentence.text for sentence in draft.sentences if sentence.needs_confirmation],
+            "to_confirm": draft.to_confirm,
         },
         "neighbours": [
             {"id": each.id, "similarity": each.similarity, "report": each.report, "tags": each.tags}
@@ -66,7 +66,7 @@ def _body(analysis: Analysis) -> Iterator[str]:
     yield f"Findings: {analysis.draft.findings}"
     yield f"Impression: {analysis.draft.impression}"
     yield ""
-    if unsure := [sentence.text for sentence in analysis.draft.sentences if sentence.needs_confirmation]:
+    if unsure := analysis.draft.to_confirm:
         yield f"For you to confirm: {' '.join(unsure)}"
     if unassessed := [finding.name for finding in analysis.findings if finding.status == "not assessed"]:
         yield f"Not assessed: {', '.join(unassessed)}."

@@ -91,12 +91,16 @@ def run(arguments: Namespace) -> int:
 
 
 def _assistant(arguments: Namespace, settings: Settings) -> "Assistant":
+    from medassist.library.references import store_ahead
     from medassist.serving.zero_gpu import load_for_zero_gpu, on_zero_gpu
+
+    home = settings.demo_home if settings.demo else settings.home
+    data = data_folder(arguments.data, settings.home)
+    store_ahead(home, data)
 
     def load(device: str | None) -> "Assistant":
         from medassist.assistant import Assistant
 
-        home = settings.demo_home if settings.demo else settings.home
-        return Assistant(home, data_folder(arguments.data, settings.home), device, arguments.checkpoint)
+        return Assistant(home, data, device, arguments.checkpoint)
 
     return load_for_zero_gpu(load) if on_zero_gpu() else load(arguments.device)

@@ -15,13 +15,17 @@ from medassist.locations import CHECKPOINTS
 def read_openi(data: Path) -> list[Record]:
     """Every report of the collection. Those that the split leaves out have an empty `split`."""
     folder = data / "openi"
-    splits = {row["id"]: row["split"] for row in read_rows(CHECKPOINTS / "openi-splits.csv")}
+    splits = openi_splits()
     projections = {row["image"]: row["view"] for row in read_rows(CHECKPOINTS / "openi-views.csv")}
     images = images_by_stem(folder)
     archive = folder / "NLMCXR_reports.tgz"
     reports = _reports(archive if archive.is_file() else openi_reports())
     records = (_record(report, splits, projections, images) for report in reports)
     return sorted(records, key=lambda record: int(record.id.removeprefix("CXR")))
+
+
+def openi_splits() -> dict[str, str]:
+    return {row["id"]: row["split"] for row in read_rows(CHECKPOINTS / "openi-splits.csv")}
 
 
 def _reports(archive: Path) -> Iterator[ElementTree.Element]:

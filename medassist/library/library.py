@@ -8,19 +8,19 @@ from threading import RLock
 import numpy as np
 
 from medassist.analysis import Neighbour, ReferenceView
-from medassist.datasets.openi import read_openi
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Case
 from medassist.library.index import Index, Vectors
 from medassist.library.pictures import Pictures
-from medassist.library.store import Entry, Store, mask_of
+from medassist.library.references import store_references
+from medassist.library.store import FILE, Entry, Store, mask_of
 
 _ROWS_AT_ONCE = 50_000
 
 
 class Library:
     def __init__(self, folder: Path, data: Path, model: str, dimensions: int) -> None:
-        self.store, self.index = Store(folder / "library.sqlite", model), Index(dimensions)
+        self.store, self.index = Store(folder / FILE, model), Index(dimensions)
         self._pictures = Pictures(folder / "images", data / "openi")
         self._data, self._last_arrival, self._lock = data, 0, RLock()
 
@@ -29,20 +29,8 @@ class Library:
     ) -> None:
         """Embeds every case by this model: Open-i's from its checkpoint, the user's from their images."""
         if shipped and not self.store.is_embedded(next(iter(shipped))):
-            entries = (
-                Entry(
-                    record.id,
-                    False,
-                    record.findings_text,
-                    record.impression_text,
-                    record.tags,
-                    record.findings,
-                    [(view.name, view.projection) for view in record.views],
-                )
-                for record in read_openi(self._data)
-                if record.id in shipped
-            )
-            self.store.put([(entry, shipped[entry.id]) for entry in entries], replace=False)
+            store_references(self.store, self._data, shipped)
+            self.store.put_shipped_embeddings(shipped)
         for entry in self.store.own_without_embedding():
             self.store.put(
                 [(entry, embed([view.path for view in self._pictures.views(entry)]))], replace=False

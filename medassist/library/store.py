@@ -3,7 +3,7 @@
 import json
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from medassist.errors import MedAssistError
 from medassist.findings.vocabulary import FINDINGS
 
 FORMAT_VERSION = 1
+FILE = "library.sqlite"
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS cases (
@@ -38,6 +39,11 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 _COLUMNS = "id, own, findings_text, impression_text, tags, findings, views"
+_ADD_CASE = f"INSERT OR IGNORE INTO cases ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+_ADD_EMBEDDING = (
+    "INSERT OR IGNORE INTO embeddings (number, model, mask, vector) "
+    "SELECT number, ?, ?, ? FROM cases WHERE id = ?"
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ class Store:
     """Embeddings are kept for each model, so that a search never mixes two."""
 
     def __init__(self, path: Path, model: str) -> None:
-        self._path, self._model, self._lock = path, model, RLock()
+        self.path, self._model, self._lock = path, model, RLock()
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._db = sqlite3.connect(path, timeout=60, check_same_thread=False)
         with self._open() as db:
@@ -79,14 +85,27 @@ class Store:
             for entry, vector in entries:
                 if replace:
                     db.execute("DELETE FROM cases WHERE id = ?", (entry.id,))
-                lists = map(json.dumps, (entry.tags, entry.findings, entry.views))
-                row = (entry.id, entry.own, entry.findings_text, entry.impression_text, *lists)
-                db.execute(f"INSERT OR IGNORE INTO cases ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-                db.execute(
-                    "INSERT OR IGNORE INTO embeddings (number, model, mask, vector)"
-                    " SELECT number, ?, ?, ? FROM cases WHERE id = ?",
-                    (self._model, mask_of(entry.findings), vector.astype("<f2").tobytes(), entry.id),
-                )
+                db.execute(_ADD_CASE, _row(entry))
+                db.execute(_ADD_EMBEDDING, self._embedding_row(entry.id, entry.findings, vector))
+
+    def put_cases(self, entries: Iterable[Entry]) -> None:
+        """Without embeddings. A known case stays as it is."""
+        with self._open() as db:
+            db.executemany(_ADD_CASE, map(_row, entries))
+
+    def put_shipped_embeddings(self, vectors: Mapping[str, NDArray[np.float32]]) -> None:
+        findings = self.shipped_findings()
+        rows = (
+            self._embedding_row(each, findings[each], vectors[each]) for each in vectors if each in findings
+        )
+        with self._open() as db:
+            db.executemany(_ADD_EMBEDDING, rows)
+
+    def shipped_findings(self) -> dict[str, list[str]]:
+        return {
+            each: json.loads(found)
+            for each, found in self._rows("SELECT id, findings FROM cases WHERE NOT own")
+        }
 
     def delete(self, case_id: str) -> None:
         with self._open() as db:
@@ -122,6 +141,9 @@ class Store:
         query = " ".join(f'"{word}"*' for word in re.findall(r"\w+", words))
         return [number for (number,) in self._rows("SELECT rowid FROM words(?)", query)] if query else []
 
+    def _embedding_row(self, case_id: str, findings: Iterable[str], vector: NDArray[np.float32]) -> tuple:
+        return self._model, mask_of(findings), vector.astype("<f2").tobytes(), case_id
+
     def _rows(self, query: str, *values: object) -> list:
         with self._open() as db:
             return db.execute(query, values).fetchall()
@@ -132,7 +154,12 @@ class Store:
             with self._lock, self._db:
                 yield self._db
         except sqlite3.Error as error:
-            raise MedAssistError(f"The library in {self._path.parent} cannot be used: {error}.") from error
+            raise MedAssistError(f"The library in {self.path.parent} cannot be used: {error}.") from error
+
+
+def _row(entry: Entry) -> tuple:
+    lists = map(json.dumps, (entry.tags, entry.findings, entry.views))
+    return (entry.id, entry.own, entry.findings_text, entry.impression_text, *lists)
 
 
 def _entry(row: Sequence) -> Entry:

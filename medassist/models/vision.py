@@ -1,7 +1,10 @@
 """The encoder's one pass over a batch of views, and what its heads make of it."""
 
+from collections import deque
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from threading import Lock
 
 import torch
@@ -26,6 +29,12 @@ class Sight:
     checks: Tensor
 
 
+@dataclass(eq=False)
+class _Request:
+    grey: Tensor
+    sights: list[Sight] | None = None
+
+
 class Vision:
     def __init__(self, weights: Mapping[str, Tensor], device: torch.device, precise: bool = False) -> None:
         """`weights` is an `Encoder`'s state. `precise` keeps to float32 even where half is faster."""
@@ -45,15 +54,36 @@ class Vision:
         # On a CPU, larger batches fall out of the cache and are slower.
         self.batch_size = 256 if device.type == "cuda" else 4
         self._lock = Lock()
+        self._waiting: deque[_Request] = deque()
 
     def see(self, grey: Tensor) -> list[Sight]:
-        """`grey` is (views, size, size) bytes."""
+        """`grey` is (views, size, size) bytes. Threads that wait for the encoder share its next pass."""
+        request = _Request(grey)
+        self._waiting.append(request)
+        with self._lock:
+            if request.sights is None:
+                self._serve_waiting(request)
+        return request.sights or []
+
+    def _serve_waiting(self, own: _Request) -> None:
+        together = [own]
+        # It is no longer in the queue if a pass that took it has failed.
+        with suppress(ValueError):
+            self._waiting.remove(own)
+        room = self.batch_size - len(own.grey)
+        while self._waiting and len(self._waiting[0].grey) <= room:
+            together.append(self._waiting.popleft())
+            room -= len(together[-1].grey)
+        sights = iter(self._in_batches(torch.cat([each.grey for each in together])))
+        for each in together:
+            each.sights = list(islice(sights, len(each.grey)))
+
+    def _in_batches(self, grey: Tensor) -> list[Sight]:
         sights: list[Sight] = []
         while len(sights) < len(grey):
             batch = grey[len(sights) : len(sights) + self.batch_size]
             try:
-                with self._lock:
-                    outputs = self._pass(batch)
+                outputs = self._pass(batch)
             except torch.OutOfMemoryError:
                 if len(batch) == 1:
                     raise

@@ -30,6 +30,7 @@ def without_identifiers(report: Report) -> Report:
         version=report.version,
         amends=report.amends and _teaching_id(report.amends),
         signature=report.signature and Signature("Anonymous", DUMMY_TIME),
+        unconfirmed=report.unconfirmed,
     )
 
 

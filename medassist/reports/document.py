@@ -120,7 +120,8 @@ class Document:
     @property
     def signed(self) -> str:
         if not self.report.signature:
-            return "Not signed."
+            lines = one_line(" ".join(self.report.unconfirmed))
+            return "Not signed." + (lines and f" Not assessed by the model, and yet to be confirmed: {lines}")
         offset = f"{self.time:%z}"
         line = f"Signed by {self.signer} on {self.time:%Y-%m-%d at %H:%M} (UTC{offset[:3]}:{offset[3:5]})."
         if self.deidentified:

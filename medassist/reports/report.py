@@ -43,6 +43,8 @@ class Report:
     version: int = 1
     amends: str | None = None
     signature: Signature | None = None
+    unconfirmed: tuple[str, ...] = ()
+    """In an exported draft, its lines about what the model did not assess."""
 
     @property
     def status(self) -> ReportStatus:

@@ -10,7 +10,7 @@ from medassist.findings.reader import asserted
 from medassist.imaging.case import Case
 from medassist.reports import exports
 from medassist.reports.report import Report
-from medassist.worklist import audit, macros, search, studies, versions
+from medassist.worklist import analyses, audit, macros, search, studies, versions
 from medassist.worklist.cases import Cases
 from medassist.worklist.errors import StorageError, log_fault, storage_errors
 from medassist.worklist.priority import PROCESSOR
@@ -82,6 +82,8 @@ class Worklist(Cases):
             with self._database.read() as db:
                 report = _to_export(db, case_id, version, edit)
                 views = studies.views_of(db, report)
+            if not report.signature:
+                report = replace(report, unconfirmed=self._unconfirmed(case_id, report, edit))
             images = self._with_pixels(case_id, views).views if format in _FORMATS_WITH_IMAGES else ()
             content = exports.export(report, format, images, deidentify, exports.load_letterhead(self.home))
         detail = f"{format}, version {report.version}, {report.status}{', de-identified' * deidentify}"
@@ -90,6 +92,17 @@ class Worklist(Cases):
             self.note(case_id, "exported", user, detail)
         name = exports.file_name(report, format, deidentify)
         return Export(name, exports.FORMATS[format].media_type, content)
+
+    def _unconfirmed(self, case_id: str, report: Report, edit: Edit | None) -> tuple[str, ...]:
+        """The model's lines about what it did not assess, as far as the text still has them."""
+        with self._database.read() as db:
+            if not (self._analyst and analyses.current(db, case_id, self._analyst.assistant.model_version)):
+                return ()
+            overrides = (edit or versions.latest(db, case_id)[1]).overrides
+        draft = self.redraft(case_id, overrides, k=0).draft
+        marked = [sentence for sentence in (draft.sentences if draft else ()) if sentence.needs_confirmation]
+        wordings = (text for sentence in marked for text in (sentence.text, *sentence.alternatives))
+        return tuple(text for text in wordings if text in report.sections.findings)
 
     def last_signed(self, case_id: str) -> tuple[Report, Case] | None:
         """With the views as they were signed."""

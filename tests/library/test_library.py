@@ -10,6 +10,7 @@ import pytest
 
 from medassist import Assistant, MedAssistError
 from medassist.imaging.case import Case
+from medassist.library import references
 from medassist.library.library import Library
 from medassist.locations import CHECKPOINTS
 from medassist.models.checkpoint import load_checkpoint, save_checkpoint
@@ -17,6 +18,7 @@ from medassist.models.checkpoint import load_checkpoint, save_checkpoint
 ADDER = """
 import sys, itertools, pathlib, numpy as np
 from medassist.imaging.case import Case, Image
+from medassist.library import references
 from medassist.library.library import Library
 from medassist.library.store import Entry
 library = Library(pathlib.Path(sys.argv[1]), pathlib.Path(), "model", 4)
@@ -87,3 +89,10 @@ def test_a_kill_during_an_add_or_a_rebuild_loses_nothing_acknowledged(tmp_path):
     found = Library(tmp_path, tmp_path, "model", 4).search(np.full(4, 0.5, np.float32), 10**6)
     assert acknowledged <= {each.id for each in found}
     assert all(each.views[0].path.is_file() for each in found)
+
+
+def test_reports_stored_ahead_are_embedded_without_being_read_again(tmp_path, monkeypatch, chest):
+    subprocess.run([sys.executable, "-m", references.__name__, tmp_path / "library", tmp_path], check=True)
+    monkeypatch.setattr(references, "read_openi", lambda data: pytest.fail("they were read again"))
+    neighbours = Assistant(tmp_path).analyze(Case((chest,)), k=5000).neighbours
+    assert len(neighbours) > 2800 and all(neighbour.report for neighbour in neighbours)

@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -54,6 +57,20 @@ def test_running_out_of_memory_shrinks_the_batch(weights, grey, monkeypatch):
     for sight, wanted in zip(vision.see(grey), expected, strict=True):
         torch.testing.assert_close(sight.logits, wanted.logits, atol=1e-3, rtol=0)
     assert vision.batch_size == 1
+
+
+def test_waiting_threads_share_one_pass_and_each_gets_its_own_view(weights, grey, monkeypatch):
+    vision, sizes = Vision(weights, CPU, precise=True), []
+    expected, whole_pass = vision.see(grey), vision._pass
+    monkeypatch.setattr(vision, "_pass", lambda batch: sizes.append(len(batch)) or whole_pass(batch))
+    with ThreadPoolExecutor(3) as pool:
+        with vision._lock:
+            results = pool.map(vision.see, grey.split(1))
+            while len(vision._waiting) < 3:
+                time.sleep(0.01)
+        for (sight,), wanted in zip(results, expected, strict=True):
+            torch.testing.assert_close(sight.logits, wanted.logits, atol=1e-3, rtol=0)
+    assert sizes == [3]
 
 
 def test_a_border_is_cropped_and_a_marker_stays_in_its_corner():

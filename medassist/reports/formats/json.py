@@ -31,6 +31,7 @@ def write(document: Document) -> bytes:
         "images": [{name: getattr(header, name) for name in _IMAGE_FIELDS} for header in report.headers],
         "sections": asdict(report.sections),
         "findings_present": report.findings,
+        "to_confirm": report.unconfirmed,
     }
     # Half of a surrogate pair has no UTF-8 form, and its backslash form is JSON's own escape.
     return (json.dumps(content, ensure_ascii=False, indent=2) + "\n").encode("utf-8", "backslashreplace")
