@@ -13,7 +13,7 @@ COMMANDS = {
     "analyze": "print the findings, a draft and similar cases for image files",
     "predict": "write ImageCLEF submission files for images",
     "data": "download a public collection, or export the signed reports as a table",
-    "library": "add your own collection to the similar cases",
+    "library": "add your own studies to the similar cases, or remove them",
     "echo": "check that each PACS in the settings answers",
     "listen": "receive studies that a PACS pushes",
     "user": "manage the logins of a server",

@@ -1,4 +1,4 @@
-"""`medassist library add`"""
+"""`medassist library add` and `medassist library remove`"""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -13,17 +13,36 @@ from medassist.locations import data_folder
 
 def add_arguments(parser: ArgumentParser) -> None:
     summary = "index a collection's studies as similar cases, without training"
-    add = parser.add_subparsers(metavar="ACTION", required=True).add_parser(
-        "add", help=summary, description=summary
-    )
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    add = actions.add_parser("add", help=summary, description=summary)
     add.add_argument("collection", metavar="COLLECTION", help=COLLECTION_HELP)
     add.add_argument("--force", action="store_true", help="add what is not a chest radiograph too")
     add_images_option(add)
     add_folder_options(add)
     add_model_options(add)
+    summary = "take studies that you added out again, with their images"
+    remove = actions.add_parser("remove", help=summary, description=summary)
+    remove.add_argument("ids", nargs="+", metavar="ID")
+    add_folder_options(remove)
 
 
 def run(arguments: Namespace) -> int:
+    return _add(arguments) if arguments.action == "add" else _remove(arguments)
+
+
+def _remove(arguments: Namespace) -> int:
+    from medassist.assistant import Assistant
+
+    library = Assistant(arguments.home, arguments.data).library
+    if unknown := [each for each in arguments.ids if each not in library or library.is_shipped(each)]:
+        raise MedAssistError(f"Nothing was removed. These are not among your own cases: {', '.join(unknown)}")
+    for each in arguments.ids:
+        library.remove(each)
+    print(f"Removed {len(set(arguments.ids)):,} from the library.")
+    return 0
+
+
+def _add(arguments: Namespace) -> int:
     from medassist.datasets.sources import missing_images, read_source
 
     records = read_source(arguments.collection, data_folder(arguments.data, arguments.home), arguments.images)

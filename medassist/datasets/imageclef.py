@@ -3,7 +3,7 @@
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,8 +15,13 @@ from medassist.datasets.tables import read_text
 from medassist.errors import MedAssistError
 
 SEPARATORS = {2019: "\t", 2021: "|"}
-_LINE = re.compile(r"\s*([^\s|]+)\s*?(?:[\t|](.*))?\s*", re.DOTALL)
-_CONCEPTS = re.compile(r"(?:\s*C\d{7}\s*[;,]?)+")
+_CONCEPTS = re.compile(r"(?:C\d+(?: ?[;,] ?|$))+")
+# A spreadsheet may have put the cells in quotes, or a comma in place of the tab.
+_LINE = re.compile(
+    r"""(?P<quote>"?)(?P<id>(?!C\d{7})\w[\w.-]*)(?P=quote) *"""
+    r"""(?:[\t|](?P<value>.*)|[,;]"?(?P<concepts>[C\d;, ]*)"?)?"""
+)
+_FORM = "a figure's id, then a tab or a bar, must begin each line."
 _HEADINGS = {"id", "image", "image_id", "figure-id"}
 
 
@@ -30,7 +35,7 @@ def read_imageclef(source: Path, images: Path | None = None) -> list[Record]:
     files = ImageFiles(images or (source.parent if source.is_file() else source))
     figures: dict[str, dict[str, str]] = defaultdict(dict)
     for path in paths:
-        lines = list(_lines(path))
+        lines = _lines(path)
         concepts = "concept" in path.stem.lower() or all(_CONCEPTS.fullmatch(v) for _, v in lines if v)
         for name, value in lines:
             figures[name] |= {"concepts" if concepts else "caption": value, "split": _split_in(path.stem)}
@@ -40,7 +45,7 @@ def read_imageclef(source: Path, images: Path | None = None) -> list[Record]:
                 name, own.get("caption", ""), own["split"] or split_of(name), files.view(name).path
             ),
             collection="imageclef",
-            tags=tuple(dict.fromkeys(re.findall(r"[^\s;,]+", own.get("concepts", "")))),
+            tags=tuple(dict.fromkeys(filter(None, re.split(r"\s*[;,]\s*", own.get("concepts", ""))))),
         )
         for name, own in figures.items()
     ]
@@ -55,16 +60,23 @@ def submission(values: Mapping[str, str], year: int) -> bytes:
     return "".join(lines).encode()
 
 
-def _lines(path: Path) -> Iterator[Sequence[str]]:
+def _lines(path: Path) -> list[tuple[str, str]]:
+    """Each figure's id and value. A title or a header may come first."""
+    figures: list[tuple[str, str]] = []
     for number, line in enumerate(io.StringIO(read_text(path), newline=None), start=1):
-        if not line.strip(" \t\n|"):
-            continue
-        if not (match := _LINE.fullmatch(line)) or "," in match[1] or ";" in match[1]:
-            raise MedAssistError(
-                f"{path}, line {number}: a figure's id and a tab or a bar must begin the line."
-            )
-        if match[1].lower() not in _HEADINGS:
-            yield match[1], (match[2] or "").strip(" \t\n|")
+        match = _LINE.fullmatch(line.strip())
+        if match and match["id"].lower() not in _HEADINGS:
+            value = (match["value"] or match["concepts"] or "").strip(" \t|")
+            if match["quote"]:
+                value = value.removeprefix('"').removesuffix('"').replace('""', '"')
+            if "concept" in path.stem.lower() and re.search(r"[\t|]", value):
+                raise MedAssistError(f"{path}, line {number}: there are more than two columns.")
+            figures.append((match["id"], value))
+        elif figures and not match and line.strip(" \t\n|,;"):
+            raise MedAssistError(f"{path}, line {number}: {_FORM}")
+    if not figures:
+        raise MedAssistError(f"{path} lists no figure: {_FORM}")
+    return figures
 
 
 def _is_labels(path: Path) -> bool:

@@ -97,4 +97,4 @@ def _columns(headings: Sequence[str]) -> list[str]:
 
 def _tidy(cell: str) -> str:
     text = unicodedata.normalize("NFC", cell).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    return _GUARD.sub("", text.replace("\u200b", "").strip())
+    return _GUARD.sub("", re.sub("[\0\u200b]", "", text).strip())

@@ -135,6 +135,20 @@ def test_imageclef_files_are_joined_by_figure(tmp_path, separator):
     assert read_source(str(tmp_path / "Validation-Concepts.txt"), tmp_path) == records[2:]
 
 
+@pytest.mark.parametrize(
+    "saved",
+    ['"a"\t"C1;C2"', "Training concepts\n\nID\tCUIs\na\tC1;C2", "a,C1;C2", 'a;"C1;C2"', "a | C1; C2;"],
+)
+def test_an_imageclef_file_that_went_through_a_spreadsheet_is_the_same(read, saved):
+    assert [(each.id, each.tags) for each in read(saved, "concepts.csv")] == [("a", ("C1", "C2"))]
+
+
+@pytest.mark.parametrize("saved", ["", "a\tC1\tremark", "C0000001\ta", "a\tC1\nnot a figure"])
+def test_a_damaged_imageclef_file_is_refused(read, saved):
+    with pytest.raises(MedAssistError, match=r"concepts\.csv"):
+        read(saved, "concepts.csv")
+
+
 def test_a_submission_has_one_line_a_figure():
     values = {"fig1": "two\nlines | and\ta tab", "fig2": ""}
     assert submission(values, 2021) == b"fig1|two lines and a tab\nfig2|\n"

@@ -94,6 +94,8 @@ def test_library_add_lists_what_it_leaves_out(table, tmp_path, capsys):
     assert all(
         text in printed.err for text in ("Missing images: 1", "lost.png", "Left out B", "Left out CXR4")
     )
+    assert main(["library", "remove", "A", "CXR4"]) == 1 and Assistant().in_library("A")
+    assert main(["library", "remove", "A"]) == 0 and not Assistant().in_library("A")
 
 
 @pytest.mark.parametrize(
