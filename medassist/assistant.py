@@ -99,10 +99,12 @@ class Assistant:
         findings = call_findings(tensors["logits"], calibrations, checked, frontal)
         if opinion := analysis.opinion:
             findings = adopted_findings(opinion, findings)
-            # Its caption cannot be steered, so after an override our captioner words the findings.
-            if opinion.caption is not None and not checked:
+            # A tagger that knows none of our findings gives no ground for a draft, least of all a normal one.
+            blind = all(finding.status == "not assessed" for finding in findings)
+            # A caption cannot be steered, so after an override our captioner words the findings.
+            if (opinion.caption is not None or blind) and not checked:
                 return replace(
-                    analysis, findings=findings, overrides={}, draft=adopted_draft(opinion.caption)
+                    analysis, findings=findings, overrides={}, draft=adopted_draft(opinion.caption or "")
                 )
         plan = plan_draft(findings)
         worded = (

@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from medassist.cli.options import add_folder_options
 from medassist.datasets.fetch import OPENI_TERMS, OPENI_URL, fetch_openi
+from medassist.datasets.own import EXPORTED_TABLE
 from medassist.locations import data_folder
 
 
@@ -31,11 +32,11 @@ def run(arguments: Namespace) -> int:
 
 def _export(arguments: Namespace) -> int:
     from medassist.worklist import Worklist
-    from medassist.worklist.training_table import TABLE, export_signed
+    from medassist.worklist.training_table import export_signed
 
     with Worklist(arguments.home) as worklist:
         count = export_signed(worklist, arguments.folder)
-    print(f"{count:,} signed reports are in {arguments.folder / TABLE}")
+    print(f"{count:,} signed reports are in {arguments.folder / EXPORTED_TABLE}")
     print("Their text and pixels are as signed, and may identify patients.", file=sys.stderr)
     return 0
 

@@ -60,13 +60,16 @@ def _add(arguments: Namespace) -> int:
             raise MedAssistError("None of the images was found. Give their folder with --images.")
         assistant = Assistant(arguments.home, arguments.data, device, arguments.checkpoint)
         outcomes = add_records(assistant.library, assistant.model, usable, arguments.force)
-        left_out = 0
+        left_out, known = 0, {record.id for record in usable if record.id in assistant.library}
         for record, objection in tqdm(
             outcomes, "adding", len(usable), mininterval=1, disable=None if leads else True
         ):
             if objection:
                 left_out += 1
+                known.discard(record.id)
                 tqdm.write(printable(f"Left out {record.id}: {objection}"), file=sys.stderr)
     if leads:
         print(f"Added {len(usable) - left_out:,} of {len(records):,} studies to the library.")
+        if known:
+            print(f"{len(known):,} of them replaced a study with the same id.")
     return int(left_out == len(usable))

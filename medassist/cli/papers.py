@@ -47,7 +47,7 @@ def train_and_score(
     systems: Sequence[System], arguments: Namespace, device: "torch.device", out: Path | None = None
 ) -> "list[Result]":
     backbones = _backbones(arguments.backbone)
-    word2vec = arguments.word2vec and required(arguments.word2vec).resolve()
+    word2vec = arguments.word2vec and required(arguments.word2vec, "Check --word2vec.").resolve()
 
     from medassist.papers.effort import Effort
     from medassist.papers.run import run_systems

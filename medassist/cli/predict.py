@@ -7,7 +7,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from medassist.cli.options import add_folder_options, add_model_options
-from medassist.datasets.record import IMAGE_SUFFIXES, required
+from medassist.datasets.record import may_be_image, required
 from medassist.errors import MedAssistError
 from medassist.storage import write_atomically
 
@@ -50,8 +50,8 @@ def run(arguments: Namespace) -> int:
 def _figures(paths: list[Path]) -> dict[str, Path]:
     """By id, which is the file's stem."""
     figures: dict[str, Path] = {}
-    for given in map(required, paths):
-        inside = (path for path in sorted(given.rglob("[!.]*")) if path.suffix.lower() in IMAGE_SUFFIXES)
+    for given in paths:
+        inside = filter(may_be_image, sorted(required(given, hint="").rglob("*")))
         for path in inside if given.is_dir() else [given]:
             if "|" in path.stem or not path.stem.isprintable():
                 raise MedAssistError(f"{path.name!r} cannot be an id in a submission. Rename the file.")

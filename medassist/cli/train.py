@@ -10,6 +10,7 @@ from medassist.cli.results import printable
 from medassist.errors import MedAssistError
 from medassist.locations import data_folder, home_folder
 from medassist.systems.catalog import SYSTEMS
+from medassist.systems.installed import DESCRIPTION, Installed
 
 if TYPE_CHECKING:
     import torch
@@ -69,6 +70,11 @@ def _check(arguments: Namespace) -> None:
         raise MedAssistError("Name the table to learn from: medassist train --from CHECKPOINT TABLE")
     if (arguments.collection or arguments.epochs) and not (arguments.parent or arguments.system):
         raise MedAssistError("A COLLECTION and --epochs need --from CHECKPOINT, or --system NAME.")
+    other_kind = "model.json" if arguments.system else DESCRIPTION
+    if arguments.out and (arguments.out / other_kind).exists():
+        raise MedAssistError(
+            f"{arguments.out} holds another kind of model. Choose another folder with --out."
+        )
     if (arguments.full or arguments.backbone or arguments.word2vec) and not arguments.system:
         raise MedAssistError("--full, --backbone and --word2vec need --system NAME.")
 
@@ -88,7 +94,6 @@ def _fine_tuned(arguments: Namespace, device: "torch.device", out: Path) -> "Che
     from medassist.datasets.openi import read_openi
     from medassist.datasets.sources import read_source, remarks
     from medassist.models.checkpoint import load_checkpoint
-    from medassist.systems.installed import DESCRIPTION, Installed
     from medassist.training.fine_tuning import EPOCHS, fine_tune
 
     def say(line: str) -> None:

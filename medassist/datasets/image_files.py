@@ -5,13 +5,13 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
-from medassist.datasets.record import IMAGE_SUFFIXES, View, required
+from medassist.datasets.record import IMAGE_SUFFIXES, View, may_be_image, required
 from medassist.errors import MedAssistError
 
 
 class ImageFiles:
     def __init__(self, folder: Path) -> None:
-        self._folder = required(folder)
+        self._folder = required(folder, "Check --images.")
 
     def view(self, name: str) -> View:
         """By its path from the folder, else by its stem, anywhere beneath it and in any letter case."""
@@ -25,17 +25,24 @@ class ImageFiles:
         folders = [_plain(part) for part in parts[:-1]]
         found = self._by_stem.get(_stem(parts[-1]), []) if parts else []
         if folders:
-            # Another patient's folder may hold a file of the same name.
-            found = [path for path in found if _plain(path.parent.name) == folders[-1]]
+            found = [path for path in found if self._lies_in(path, folders)]
         if len({path.parent for path in found}) > 1:
             raise MedAssistError(f"{name} could be {found[0]} or {found[-1]}. Give its folder too.")
         return View(name, found[0] if found else None)
+
+    def _lies_in(self, path: Path, folders: list[str]) -> bool:
+        """Another patient's folder may hold the same names, so all folders that both give must agree."""
+        whole, beneath = (
+            list(map(_plain, own.parts))
+            for own in (path.absolute().parent, path.parent.relative_to(self._folder))
+        )
+        return whole[-len(folders) :] == folders or folders[-len(beneath) :] == beneath
 
     @cached_property
     def _by_stem(self) -> dict[str, list[Path]]:
         found = defaultdict(list)
         for path in sorted(self._folder.rglob("*")):
-            if (path.suffix.lower() in IMAGE_SUFFIXES or not path.suffix) and path.is_file():
+            if may_be_image(path):
                 found[_stem(path.name)].append(path)
         return found
 

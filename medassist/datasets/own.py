@@ -15,6 +15,7 @@ from medassist.findings.reader import asserted, findings_of_tag
 from medassist.findings.vocabulary import FINDINGS
 
 COLLECTION = "own"
+EXPORTED_TABLE = "reports.csv"
 _LIST_BREAK = re.compile(r"[;|\n]")
 
 
@@ -24,14 +25,24 @@ def read_table(path: Path, images: Path | None = None) -> list[Record]:
     if not rows:
         raise MedAssistError(f"{path} has a header and no rows.")
     # A tag may hold a comma, so commas separate only where nothing else does.
-    tag_break = _LIST_BREAK if any(_LIST_BREAK.search(row["tags"]) for row in rows) else re.compile(",")
+    tag_break = (
+        _LIST_BREAK if any(_LIST_BREAK.search(_unlisted(row["tags"])) for row in rows) else re.compile(",")
+    )
     studies = defaultdict(list)
     for row in rows:
         if not (row["id"] or row["image"]):
             raise MedAssistError(f"{path}, line {row.line}: the row names no image.")
         studies[row["id"] or row["image"]].append(row)
     records = [_record(path, study, own, files, tag_break) for study, own in studies.items()]
-    return _with_labels(_with_splits(path, records), tagged="tags" in rows[0].cells)
+    records = _with_splits(path, records)
+    first_use: dict[Path, Record] = {}
+    for image, record in ((path, each) for each in records for path in each.paths):
+        if first_use.setdefault(image, record).split != record.split:
+            raise MedAssistError(
+                f"{path}: {first_use[image].id} and {record.id} share {image.name} across splits. "
+                "Give them one patient."
+            )
+    return _with_labels(records, tagged="tags" in rows[0].cells)
 
 
 def _record(path: Path, study: str, rows: Sequence[Row], files: ImageFiles, tag_break: re.Pattern) -> Record:
@@ -46,10 +57,7 @@ def _record(path: Path, study: str, rows: Sequence[Row], files: ImageFiles, tag_
     if split and split.lower() not in SPLIT_NAMES:
         raise MedAssistError(f"{path}, line {rows[0].line}: {split!r} is not train, val or test.")
     names = _items((row["image"] if "image" in row.cells else row["id"] for row in rows), _LIST_BREAK)
-    sections = agreed("findings"), agreed("impression")
-    findings_text, impression_text = (
-        sections if all(sections) else (agreed("report") or sections[0], sections[1])
-    )
+    findings_text, impression_text = _sections(agreed("report"), agreed("findings"), agreed("impression"))
     return Record(
         id=study,
         collection=COLLECTION,
@@ -57,9 +65,25 @@ def _record(path: Path, study: str, rows: Sequence[Row], files: ImageFiles, tag_
         views=tuple(map(files.view, names or [study])),
         findings_text=findings_text,
         impression_text=impression_text,
-        tags=_items((row["tags"] for row in rows), tag_break),
+        tags=_items((_unlisted(row["tags"]) for row in rows), tag_break),
         facts={"patient": agreed("patient")},
     )
+
+
+def _sections(report: str, findings: str, impression: str) -> tuple[str, str]:
+    """Loses no text, and doubles none that the whole report repeats."""
+    if not report or (findings and impression and findings in report and impression in report):
+        return findings, impression
+    return (
+        report if findings in report else f"{report} {findings}",
+        "" if impression in report else impression,
+    )
+
+
+def _unlisted(cell: str) -> str:
+    """pandas saves a list as `['a', 'b']`."""
+    listed = re.fullmatch(r"""\[\s*(['"]).*\1\s*\]""", cell)
+    return "".join(f"{item};" for _, item in re.findall(r"""(['"])(.*?)\1""", cell)) if listed else cell
 
 
 def _items(cells: Iterable[str], separator: re.Pattern) -> tuple[str, ...]:

@@ -71,7 +71,13 @@ def images_by_stem(folder: Path) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.rglob("*")) if path.suffix.lower() in IMAGE_SUFFIXES}
 
 
-def required(path: Path) -> Path:
+def may_be_image(path: Path) -> bool:
+    """DICOM files often have no extension."""
+    named = path.suffix.lower() in IMAGE_SUFFIXES or (not path.suffix and path.name.upper() != "DICOMDIR")
+    return named and not path.name.startswith(".") and path.is_file()
+
+
+def required(path: Path, hint: str = "Point --data at the folder that holds the collections.") -> Path:
     if not path.exists():
-        raise MedAssistError(f"{path} is missing. Point --data at the folder that holds the collections.")
+        raise MedAssistError(f"{path} is missing. {hint}".strip())
     return path

@@ -1,6 +1,7 @@
 """One collection, by its name or by its path."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from medassist.datasets.imageclef import read_imageclef
 from medassist.datasets.nih import read_nih
 from medassist.datasets.openi import read_openi
-from medassist.datasets.own import COLLECTION, read_table
+from medassist.datasets.own import COLLECTION, EXPORTED_TABLE, read_table
 from medassist.datasets.record import Record
 from medassist.datasets.roco import read_roco
 from medassist.datasets.user_table import NoHeader
@@ -26,6 +27,8 @@ def read_source(source: str, data: Path, images: Path | None = None) -> list[Rec
         raise MedAssistError(f"{source} is not a file, a folder, or one of {', '.join(NAMED)}.")
     if (path / "train_captions.csv").is_file():
         return read_roco(path.resolve().parent, path.resolve().name)
+    if (path / EXPORTED_TABLE).is_file():
+        return read_table(path / EXPORTED_TABLE, images)
     if path.is_dir():
         return read_imageclef(path, images)
     try:
@@ -34,6 +37,13 @@ def read_source(source: str, data: Path, images: Path | None = None) -> list[Rec
         if not re.search("concept|caption", path.stem, re.IGNORECASE):
             raise
         return read_imageclef(path, images)
+
+
+def name_of(source: str) -> str:
+    """For results and systems. No table passes for a published collection, and each export is its folder."""
+    path = Path(source).expanduser().resolve()
+    name = path.parent.name if path.name == EXPORTED_TABLE else path.stem if path.is_file() else path.name
+    return source if source in NAMED else f"own-{name}" if name in NAMED else name
 
 
 def remarks(records: Sequence[Record], listed: bool = True) -> Iterator[str]:
@@ -45,6 +55,9 @@ def remarks(records: Sequence[Record], listed: bool = True) -> Iterator[str]:
     yield f"{len(usable):,} studies have images: {', '.join(counts)}."
     if any(record.collection == COLLECTION and not record.facts["patient"] for record in usable):
         yield "A study without a `patient` counts as a patient of its own."
+    found = Counter(name for record in usable for name in record.findings).most_common()
+    if listed:
+        yield f"Findings read from them: {', '.join(f'{name} {count:,}' for name, count in found) or 'none'}."
     yield from islice(missing_images(records), None if listed else 1)
 
 

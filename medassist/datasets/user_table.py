@@ -18,14 +18,16 @@ COLUMNS = {
     "id": "id study studyid case caseid uid accession accessionnumber",
     "patient": "patient patientid subject subjectid mrn",
     "report": "report reports reporttext text caption captions",
-    "findings": "findings finding",
-    "impression": "impression impressions conclusion",
+    "findings": "findings finding findingstext findingssection",
+    "impression": "impression impressions impressiontext impressionsection conclusion",
     "tags": "tags tag labels label findinglabels concepts cuis",
     "split": "split set",
 }
 _MEANINGS = {heading: column for column, headings in COLUMNS.items() for heading in headings.split()}
 _CONTENT = {"report", "findings", "impression", "tags"}
 _SEPARATORS = ",;\t|"
+# What R, pandas, SQL and spreadsheets write for an empty cell.
+_BLANKS = {"NA", "N/A", "n/a", "#N/A", "nan", "NaN", "NULL", "null", "[]"}
 _MOST_LINES_ABOVE = 50
 # The apostrophe that keeps a spreadsheet from running a cell.
 _GUARD = re.compile(r"^'(?=\s*[=+@-])")
@@ -97,4 +99,5 @@ def _columns(headings: Sequence[str]) -> list[str]:
 
 def _tidy(cell: str) -> str:
     text = unicodedata.normalize("NFC", cell).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    return _GUARD.sub("", re.sub("[\0\u200b]", "", text).strip())
+    text = _GUARD.sub("", re.sub("[\0\u200b]", "", text).strip())
+    return "" if text in _BLANKS else text

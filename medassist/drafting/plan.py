@@ -23,6 +23,8 @@ COVERED = {
 }
 # No set of findings covers all that these statements deny.
 _NEVER_ASSESSED = ("mediastinum", "bones")
+# "No acute abnormality" denies every finding of this urgency or more.
+_ACUTE = 0.8
 # These name each finding that they deny.
 NAMED_DENIALS = ("airspaces", "pleura")
 
@@ -62,7 +64,11 @@ def plan_draft(findings: Sequence[Finding]) -> list[Slot]:
     ]
     impression = [replace(_assertion(finding), section="impression") for finding in summed_up]
     if all(VOCABULARY[finding.name].incidental for finding in summed_up):
-        impression.append(Slot("impression", "summary", "absent", ()))
+        unseen = any(
+            finding.status == "not assessed" and VOCABULARY[finding.name].urgency >= _ACUTE
+            for finding in findings
+        )
+        impression.append(Slot("impression", "summary", "absent", (), needs_confirmation=unseen))
     return body + impression
 
 

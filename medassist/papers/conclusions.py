@@ -78,5 +78,6 @@ def conclusions(results: Sequence[Result]) -> Iterator[tuple[str, str, str]]:
 
 
 def _verdict(first: float, second: float) -> str:
-    """A gap under 0.01 is within what another seed or another 390 studies would change."""
-    return "too close to tell" if 0 < abs(first - second) < 0.01 else "yes" if first > second else "no"
+    """A smaller gap, in a score or in a count, is within what another seed or other studies would change."""
+    margin = 0.01 if first <= 1 else first / 10
+    return "too close to tell" if 0 < abs(first - second) < margin else "yes" if first > second else "no"

@@ -19,7 +19,7 @@ from medassist.papers.workshop import Workshop
 _THRESHOLDS = tuple(step / 50 for step in range(1, 50))
 
 
-def score_ours(assistant: Assistant, workshop: Workshop, romibed: bool) -> Iterator[Result]:
+def score_ours(assistant: Assistant, workshop: Workshop) -> Iterator[Result]:
     """Each finding stands for its closest tag in `train`, above one threshold that is chosen on `val`."""
 
     @cache
@@ -33,18 +33,18 @@ def score_ours(assistant: Assistant, workshop: Workshop, romibed: bool) -> Itera
     blank = Result(
         "medassist", workshop.name, "", "", 0, backbone=backbone, size=assistant.model.settings.size
     )
-    for split in scored_splits(workshop, romibed):
-        sheet, readings = Sheet(replace(blank, split=split), romibed), readings_of(split)
+    for split in scored_splits(workshop):
+        sheet, readings = Sheet(replace(blank, split=split), workshop.figures), readings_of(split)
         rows = [reading.record for reading in readings]
         for kind, tags_of in workshop.tag_kinds.items():
             closest = closest_tags(workshop.splits["train"], tags_of)
             tags = sorted(set(closest.values()))
             val, scores = (_tag_scores(own, closest, tags) for own in (readings_of("val"), readings))
             val_rows = [reading.record for reading in readings_of("val")]
-            best = TagScorer(val_rows, tags, tags_of, romibed).best_settings(_THRESHOLDS, val.gt)
+            best = TagScorer(val_rows, tags, tags_of, workshop.figures).best_settings(_THRESHOLDS, val.gt)
             yield from sheet.tags(
                 kind,
-                TagScorer(rows, tags, tags_of, romibed),
+                TagScorer(rows, tags, tags_of, workshop.figures),
                 {level: scores > own for level, own in best.items()},
                 {level: f"threshold {own:g}" for level, own in best.items()},
             )

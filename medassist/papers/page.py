@@ -46,6 +46,8 @@ def tables(results: Sequence[Result]) -> Iterator[str]:
         rows, columns = (list(dict.fromkeys(key[side] for key in cells)) for side in (0, 1))
         source = _SOURCES.get((dataset, task))
         yield f"## {dataset}: {task}" + (f"\n\nIn brackets: {source}." if source else "")
+        if all(result.split == "val" for result in own):
+            yield "There is no `test` split. These are scores on `val`, which flatter what was chosen there."
         yield _markdown(
             ["", *columns], [[row, *(cells.get((row, name), "") for name in columns)] for row in rows]
         )

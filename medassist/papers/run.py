@@ -12,7 +12,7 @@ import torch
 
 from medassist import team
 from medassist.assistant import Assistant
-from medassist.datasets.sources import read_source, remarks
+from medassist.datasets.sources import NAMED, name_of, read_source, remarks
 from medassist.errors import MedAssistError
 from medassist.papers.effort import Effort
 from medassist.papers.ours import score_ours
@@ -49,23 +49,18 @@ def run_systems(
     results = []
     for collection, workshop in workshops.items():
         for system in plan[collection]:
-            romibed = system.romibed or (
-                collection == ROMIBED_DATA and not system.source.startswith("thesis")
-            )
             if lacking := workshop.lacks(system):
                 if len(systems) == 1:
-                    raise MedAssistError(f"{system.name} needs {lacking}, and {workshop.name} has none.")
-                _say(f"{system.name} is left out: {workshop.name} has no {lacking}.")
+                    raise MedAssistError(f"{system.name} needs {lacking}, which {workshop.name} lacks.")
+                _say(f"{system.name} is left out: {workshop.name} lacks {lacking}.")
             elif system.name == "medassist":
-                results += _ours(workshop, data, romibed) if team.leads() else []
+                results += _ours(workshop, data) if team.leads() else []
             else:
                 own = collection == _collections_of(system)[0]
                 folder = out or Installed(home).folder / (
                     system.name if own else f"{system.name}-{workshop.name}"
                 )
-                results += _averaged(
-                    _trained_and_scored(system, workshop, romibed, folder if own or source else None)
-                )
+                results += _averaged(_trained_and_scored(system, workshop, folder if own or source else None))
     return results
 
 
@@ -78,17 +73,13 @@ def _collections_of(system: System) -> list[str]:
 def _workshop(
     collection: str, effort: Effort, home: Path, data: Path, device: torch.device, images: Path | None
 ) -> Workshop:
-    records, path = read_source(collection, data, images), Path(collection).resolve()
-    name = path.stem if path.is_file() else path.name
-    workshop = Workshop(name, records, effort, home / "training" / "papers", device)
-    for remark in remarks(records, listed=collection not in (THESIS_DATA, ROMIBED_DATA)):
+    records = read_source(collection, data, images)
+    for remark in remarks(records, listed=collection not in NAMED):
         _say(remark)
-    return workshop
+    return Workshop(name_of(collection), records, effort, home / "training" / "papers", device)
 
 
-def _trained_and_scored(
-    system: System, workshop: Workshop, romibed: bool, folder: Path | None
-) -> Iterator[Result]:
+def _trained_and_scored(system: System, workshop: Workshop, folder: Path | None) -> Iterator[Result]:
     for number, variant in enumerate(workshop.variants(system)):
         table, installs = workshop.folder(variant) / "results.csv", folder is not None and number == 0
         scored = team.leaders(table.exists())
@@ -96,17 +87,17 @@ def _trained_and_scored(
         if not team.leads():
             continue
         if trained and not scored:
-            write_results(list(score(trained, variant, workshop, romibed)), table)
+            write_results(list(score(trained, variant, workshop)), table)
         if trained and folder and installs:
             save_system(trained, folder)
             _say(f"{system.name} is in {folder}")
         yield from read_results(table)
 
 
-def _ours(workshop: Workshop, data: Path, romibed: bool) -> list[Result]:
+def _ours(workshop: Workshop, data: Path) -> list[Result]:
     # A home of its own leaves the user's library alone.
     with TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        return list(score_ours(Assistant(home, data, workshop.device), workshop, romibed))
+        return list(score_ours(Assistant(home, data, workshop.device), workshop))
 
 
 def _averaged(results: Iterator[Result]) -> list[Result]:

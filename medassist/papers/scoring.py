@@ -11,6 +11,7 @@ from medassist.papers.published import published
 from medassist.papers.results import Result
 from medassist.papers.tag_scores import LEVELS, TagScorer
 from medassist.papers.workshop import Variant, Workshop
+from medassist.systems.catalog import SYSTEMS
 from medassist.systems.trained import Trained
 
 CLINICAL_F1 = "clinical F1"
@@ -29,15 +30,17 @@ class Sheet:
     """Makes the results of one system on one split."""
 
     blank: Result
-    romibed: bool
+    figures: bool
+    """The collection is of journal figures."""
 
     def tags(
         self, kind: str, scorer: TagScorer, assigned: Mapping[str, Tensor], notes: Mapping[str, str]
     ) -> Iterator[Result]:
-        for level in LEVELS[:1] if self.romibed else LEVELS:
+        for level in LEVELS[:1] if self.figures else LEVELS:
             scores = scorer.each(assigned[level], level)
-            metric = "F-measure" if self.romibed else f"F1 by {level}"
-            yield self._result(kind, metric, float(scores.mean()), len(scores), notes.get(level, ""))
+            metric = "F-measure" if self.figures else f"F1 by {level}"
+            if len(scores):
+                yield self._result(kind, metric, float(scores.mean()), len(scores), notes.get(level, ""))
 
     def captions(
         self, variant: str, rows: Sequence[Record], captions: Sequence[str], note: str = ""
@@ -46,8 +49,9 @@ class Sheet:
         if not pairs:
             return
         rows, captions = zip(*pairs, strict=True)
-        scores = romibed_scores(rows, captions) if self.romibed else thesis_scores(rows, captions)
-        if not (self.romibed or variant.startswith("no delimiter")):
+        stemmed = self.figures or SYSTEMS[self.blank.system].romibed
+        scores = romibed_scores(rows, captions) if stemmed else thesis_scores(rows, captions)
+        if not (stemmed or variant.startswith("no delimiter")):
             counted = thesis_scores(rows, captions, delimited=True)
             scores |= {f"{metric} {ENDS_COUNTED}": counted[metric] for metric in ("BLEU-1", "ROUGE-L")}
         scores[CLINICAL_F1] = clinical_f1(rows, captions)
@@ -60,23 +64,28 @@ class Sheet:
         )
 
 
-def scored_splits(workshop: Workshop, romibed: bool) -> list[str]:
+def scored_splits(workshop: Workshop) -> list[str]:
     """RomiBed reports its validation split too."""
-    return list(dict.fromkeys(["val", workshop.scored_split] if romibed else [workshop.scored_split]))
+    return list(
+        dict.fromkeys(["val", workshop.scored_split] if workshop.figures else [workshop.scored_split])
+    )
 
 
-def score(trained: Trained, variant: Variant, workshop: Workshop, romibed: bool) -> Iterator[Result]:
+def score(trained: Trained, variant: Variant, workshop: Workshop) -> Iterator[Result]:
     network, about, system = trained.network, trained.network.about, variant.system
     blank = Result(system.name, workshop.name, "", "", 0)
     if about.backbone:
         blank = replace(blank, backbone=about.backbone.name, size=about.backbone.size)
-    for split in scored_splits(workshop, romibed):
-        sheet, seen = Sheet(replace(blank, split=split), romibed), workshop.features(trained.backbone, split)
+    for split in scored_splits(workshop):
+        sheet, seen = (
+            Sheet(replace(blank, split=split), workshop.figures),
+            workshop.features(trained.backbone, split),
+        )
         if network.tagger:
             evidence, name = network.evidence(seen.values), _SETTING_NAMES.get(system.tagger)
             yield from sheet.tags(
                 variant.tag_kind,
-                TagScorer(seen.records, about.tags, workshop.tag_kinds[variant.tag_kind], romibed),
+                TagScorer(seen.records, about.tags, workshop.tag_kinds[variant.tag_kind], workshop.figures),
                 {level: network.tagger.decide(evidence, own)[1] for level, own in about.settings.items()},
                 {level: f"{name} {own:g}" for level, own in about.settings.items() if name},
             )

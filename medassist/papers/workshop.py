@@ -49,17 +49,22 @@ class Workshop:
         }
         for split in ("train", "val"):
             if len(self.splits[split]) < (2 if split == "train" else 1):
-                hint = " Run `medassist data fetch openi`, or give --data." if name == "openi" else ""
-                raise MedAssistError(f"{name} has too few studies with images in its {split} split.{hint}")
+                own = "Check --images, or choose the splits in a `split` column."
+                hint = "Run `medassist data fetch openi`, or give --data." if name == "openi" else own
+                raise MedAssistError(f"{name} has too few studies with images in its {split} split. {hint}")
         self.tag_kinds = tag_kinds(records)
+        # Journal figures are scored as ImageCLEF and RomiBed score them, and studies as the thesis does.
+        self.figures = records[0].collection in ("roco", "imageclef")
         self.scored_split = "test" if self.splits["test"] else "val"
         self._fingerprint = fingerprint(records)
         self._backbones: dict[str, Backbone] = {}
 
     def lacks(self, system: System) -> str:
         """What the system needs and the collection does not have."""
-        if system.captioner and not any(record.report for record in self.splits["train"]):
-            return "reports"
+        if system.captioner and not all(
+            any(each.report for each in self.splits[own]) for own in ("train", "val")
+        ):
+            return "reports in train and val"
         tags_of = next(iter(self.tag_kinds.values()))
         return "tags" if system.tagger and not any(map(tags_of, self.splits["train"])) else ""
 
@@ -98,7 +103,8 @@ class Workshop:
         fine_tunes = system.fine_tunes and self.effort.full
         backbone = earlier.backbone if earlier else copy.deepcopy(backbone) if fine_tunes else backbone
         train, val = (self._inputs(system, backbone, split, fine_tunes) for split in ("train", "val"))
-        tags = TagTargets(train.records, self.tag_kinds[variant.tag_kind]) if system.tagger else None
+        studies = [record for record in self.splits["train"] for _ in record.paths]
+        tags = TagTargets(studies, self.tag_kinds[variant.tag_kind]) if system.tagger else None
         writes = system.captioner in ("lstm", "attention")
         words = WordTargets(train.records, system.romibed, variant.delimited) if writes else None
         lesson = Lesson(
@@ -133,7 +139,9 @@ class Workshop:
     def _inputs(self, system: System, backbone: Backbone | None, split: str, fine_tunes: bool) -> Inputs:
         if not (backbone and fine_tunes):
             cached = self.features(backbone, split, len(FORMS) if system.romibed and split == "train" else 1)
-            return Inputs(cached.records, lambda rows: cached.values[rows].to(self.device).float())
+            kept = [row for row, record in enumerate(cached.records) if record.report or not system.captioner]
+            places, records = torch.tensor(kept), [cached.records[row] for row in kept]
+            return Inputs(records, lambda rows: cached.values[places[rows]].to(self.device).float())
         images, flips = (
             images_for(backbone, self.splits[split], self.work / "cache", self.device),
             system == _FINE_TUNED,
@@ -190,8 +198,6 @@ class Workshop:
         """The threshold or k with the best F1 on `val`, at each level."""
         val, tagger = self.features(backbone, "val"), network.tagger
         assert tagger
-        scorer = TagScorer(
-            val.records, network.about.tags, self.tag_kinds[variant.tag_kind], variant.system.romibed
-        )
+        scorer = TagScorer(val.records, network.about.tags, self.tag_kinds[variant.tag_kind], self.figures)
         evidence = network.evidence(val.values)
         return scorer.best_settings(tagger.settings, lambda setting: tagger.decide(evidence, setting)[1])

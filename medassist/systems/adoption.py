@@ -23,8 +23,10 @@ def own_opinion(analysis: Analysis) -> Opinion:
 
 def warning(opinion: Opinion) -> str:
     unchecked = " Its text is not checked, and may invent." if opinion.caption is not None else ""
+    others = "; ".join(tag for tag in opinion.tags or () if not findings_of_tag(tag))
+    unnamed = f" Its tags that name no finding of ours, and are not in the draft: {others}." if others else ""
     return (
-        f"The findings are from {opinion.system} ({opinion.source}).{unchecked} "
+        f"The findings are from {opinion.system} ({opinion.source}).{unchecked}{unnamed} "
         "The heat maps and the similar cases are still MedAssist's own."
     )
 

@@ -13,6 +13,12 @@ _LSTM_WIDTH = 512
 _GRU_WIDTH = 256
 
 
+def recur(layer: nn.RNNBase, inputs: Tensor, state: Any = None) -> tuple[Tensor, Any]:
+    """In float32: under autocast, cuDNN may choose float16, whose gradients underflow."""
+    with torch.autocast(inputs.device.type, enabled=False):
+        return layer(inputs.float(), state)
+
+
 class Decoder(nn.Module):
     word_vectors: nn.Embedding
     output: nn.Module
@@ -66,9 +72,8 @@ class Lstm(Decoder):
         return self.narrow(features)[:, None]
 
     def run(self, image: Tensor, given: Tensor, state: Any) -> tuple[Tensor, Any]:
-        return self.lstm(
-            torch.cat([self.word_vectors(given), image.expand(-1, given.shape[1], -1)], 2), state
-        )
+        inputs = torch.cat([self.word_vectors(given), image.expand(-1, given.shape[1], -1)], 2)
+        return recur(self.lstm, inputs, state)
 
 
 class AttentionGru(Decoder):

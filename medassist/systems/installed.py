@@ -43,6 +43,8 @@ class Installed:
             return CHECKPOINTS
         if name in self.names():
             return self.folder / name
+        if others := [each for each in self.names() if each.startswith(f"{name}-")]:
+            raise MedAssistError(f"No system is installed as {name}. Did you mean {' or '.join(others)}?")
         if name in SYSTEMS:
             raise MedAssistError(
                 f"{name} has not been trained in this home. Run: medassist train --system {name}"

@@ -38,7 +38,8 @@ class Network(nn.Module):
     def __init__(self, about: Description) -> None:
         super().__init__()
         self.about, system = about, system_named(about.system)
-        self.tagger, self.decoder = _tagger(system, about), _decoder(system, about)
+        # The decoder draws its weights first, so that it starts alike with and without a tagger.
+        self.decoder, self.tagger = _decoder(system, about), _tagger(system, about)
         nearest = system.captioner == "nearest"
         self.memory = Memory(len(about.remembered_captions), about.shape[-1]) if nearest else None
 

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, normalize
 
+from medassist.systems.decoders import recur
+
 _MOST_NEIGHBOURS = 200
 _HIDDEN = 256
 _DROPOUT = 0.3
@@ -117,7 +119,7 @@ class Flat(Tagger):
         self.output = nn.Linear(_HIDDEN, tags)
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.output(self.hidden(self.gru(features)[0] if self.gru else features))
+        return self.output(self.hidden(recur(self.gru, features)[0] if self.gru else features))
 
 
 def _highest(scores: Tensor, counts: Tensor) -> Tensor:

@@ -56,10 +56,10 @@ def fine_tune(
         [each for each in records if each.split == split and each.paths and each.labels]
         for split in ("train", "val")
     )
-    if not train:
+    if not any(record.findings for record in train):
         raise MedAssistError(
-            "There is nothing to learn from: no study in the train split has both an image and a report, "
-            "or tags that name findings of the vocabulary."
+            "There is nothing to learn from: no study in the train split has both an image and a finding. "
+            "Findings are read from English reports, and from tags that name them."
         )
     work /= sha256(f"{parent.version} {epochs} {fingerprint(train)}".encode()).hexdigest()[:12]
     size, model = parent.settings.size, Model(parent, torch.device("cpu"))

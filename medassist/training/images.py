@@ -13,7 +13,8 @@ from torch import Tensor
 from tqdm import tqdm
 
 from medassist.datasets.record import Record, View
-from medassist.imaging import read_image
+from medassist.errors import MedAssistError
+from medassist.imaging import ImageError, read_image
 from medassist.imaging.case import Pixels
 from medassist.models.preprocess import ModelInput, prepare
 
@@ -76,10 +77,19 @@ def _prepare_all(
 ) -> None:
     grey = np.lib.format.open_memmap(grey_file, "w+", np.uint8, (len(paths), size, size))
     crops = np.zeros((len(paths), 4), np.float32)
-    with ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
-        prepared = pool.map(lambda path: preparation(read_image(path, str(path)).pixels, size), paths)
-        for row, view in enumerate(tqdm(prepared, "preparing images", len(paths), mininterval=1)):
+    faults = []
+
+    def fill(row: int) -> None:
+        try:
+            view = preparation(read_image(paths[row], str(paths[row])).pixels, size)
             grey[row], crops[row] = view.grey, view.crop
+        except ImageError as error:
+            faults.append(str(error))
+
+    with ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
+        list(tqdm(pool.map(fill, range(len(paths))), "preparing images", len(paths), mininterval=1))
+    if faults:
+        raise MedAssistError("\n".join([f"Images that cannot be read: {len(faults):,}.", *sorted(faults)]))
     grey.flush()
     # Written last: its presence says that the cache is whole.
     np.save(crops_file, crops)

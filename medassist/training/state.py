@@ -21,7 +21,9 @@ class Progress:
     @property
     def stale_epochs(self) -> int:
         """How many have passed since the best one."""
-        return self.val_losses[::-1].index(min(self.val_losses)) if self.val_losses else 0
+        return (
+            len(self.val_losses) - 1 - self.val_losses.index(min(self.val_losses)) if self.val_losses else 0
+        )
 
     @property
     def setbacks(self) -> int:

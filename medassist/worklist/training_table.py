@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from medassist.datasets.own import EXPORTED_TABLE
 from medassist.errors import MedAssistError
 from medassist.imaging.png import png_of
 from medassist.reports.spreadsheet import worklist_csv
@@ -12,13 +13,11 @@ from medassist.worklist.search import fold
 if TYPE_CHECKING:
     from medassist.worklist.worklist import Worklist
 
-TABLE = "reports.csv"
-
 
 def export_signed(worklist: "Worklist", folder: Path) -> int:
     """Returns how many. No header field leaves: a patient is known by the id of their first case."""
-    if (folder / TABLE).exists():
-        raise MedAssistError(f"{folder / TABLE} is already there. Choose another folder.")
+    if (folder / EXPORTED_TABLE).exists():
+        raise MedAssistError(f"{folder / EXPORTED_TABLE} is already there. Choose another folder.")
     rows: list[dict[str, str]] = []
     patients: dict[str, str] = {}
     for case in sorted(worklist.search(limit=None).rows, key=lambda case: case.imported):
@@ -36,5 +35,5 @@ def export_signed(worklist: "Worklist", folder: Path) -> int:
         worklist.note(case.id, "exported", detail=f"table, version {report.version}")
     if not rows:
         raise MedAssistError(f"There is no signed report in {worklist.home}.")
-    write_atomically(folder / TABLE, worklist_csv(rows))
+    write_atomically(folder / EXPORTED_TABLE, worklist_csv(rows))
     return len(rows)

@@ -102,7 +102,9 @@ class Worklist(Cases):
         draft = self.redraft(case_id, overrides, k=0).draft
         marked = [sentence for sentence in (draft.sentences if draft else ()) if sentence.needs_confirmation]
         wordings = (text for sentence in marked for text in (sentence.text, *sentence.alternatives))
-        return tuple(text for text in wordings if text in report.sections.findings)
+        return tuple(
+            text for text in wordings if text in f"{report.sections.findings} {report.sections.impression}"
+        )
 
     def last_signed(self, case_id: str) -> tuple[Report, Case] | None:
         """With the views as they were signed."""

@@ -74,6 +74,7 @@ def test_a_table_as_people_save_it_equals_the_clean_one(read, saved):
         ("image,report,text\na.png,x,y\n", "two columns"),
         ("image,report\n,Clear.\n", "line 2: the row names no image"),
         ("id,image,report\n1,a.png,Clear.\n1,b.png,Wet.\n", "lines 2 and 3"),
+        ("id,image,tags,split\n1,a.png,x,train\n2,a.png,x,test\n", "share a.png"),
         ("image,tags,split\na.png,x,holdout\n", "'holdout' is not train"),
         ("image,tags,patient,split\na.png,x,P,train\nb.png,x,p,TEST\n", "one patient"),
     ],
@@ -113,6 +114,31 @@ def test_a_name_that_two_folders_hold_is_not_guessed(read, tmp_path):
     assert read("image,tags\nTWO\\im1,x\n")[0].paths == (tmp_path / "two" / "IM1",)
     with pytest.raises(MedAssistError, match="Give its folder"):
         read("image,tags\nIM1,x\n")
+
+
+def test_a_missing_image_is_never_replaced_by_another_patients(read, tmp_path):
+    (tmp_path / "p1" / "study").mkdir(parents=True)
+    (tmp_path / "p1" / "study" / "v.png").touch()
+    moved, lost = read("image,patient,tags\nD:/old/p1/study/v.jpg,1,x\np2/study/v.png,2,x\n")
+    assert (moved.paths, lost.paths) == ((tmp_path / "p1" / "study" / "v.png",), ())
+
+
+@pytest.mark.parametrize(
+    ("cells", "report"),
+    [
+        ("PA.,Big.,", "PA. Big."),
+        ("PA.,Big.,Bad.", "PA. Big. Bad."),
+        ("F: Big. I: Bad.,Big.,Bad.", "Big. Bad."),
+        ("NA,,", ""),
+    ],
+)
+def test_no_text_column_is_lost_or_doubled(read, cells, report):
+    assert read(f"image,report,findings,impression\na.png,{cells}")[0].report == report
+
+
+def test_tags_as_pandas_saves_them_are_a_list(read):
+    records = read("image,tags\na.png,\"['Mass, left', 'Edema']\"\nb.png,[]\n")
+    assert [record.tags for record in records] == [("Mass, left", "Edema"), ()]
 
 
 @pytest.mark.parametrize("separator", ["\t", "|"])

@@ -36,7 +36,7 @@ def test_a_denial_of_what_was_not_assessed_needs_confirmation():
     def unsure(**statuses):
         return {slot.topic for slot in plan(**statuses) if slot.needs_confirmation}
 
-    assert unsure(pneumothorax="not assessed") - unsure() == {"pleura"} and "bones" in unsure()
+    assert unsure(pneumothorax="not assessed") - unsure() == {"pleura", "summary"} and "bones" in unsure()
 
 
 @pytest.mark.parametrize(

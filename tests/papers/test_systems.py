@@ -86,6 +86,16 @@ def test_a_tagger_serves_analyze_and_predict(home, table, tmp_path, capsys):
     }
 
 
+def test_tags_that_name_no_finding_give_no_normal_draft_and_scores_on_val_say_so(table, tmp_path, capsys):
+    for split, numbers in (("Training", (0, 1)), ("Validation", (2, 3))):
+        (tmp_path / f"{split}_Concepts.csv").write_text("".join(f"{n}|C000000{n % 2}\n" for n in numbers))
+    options = ["--images", str(table.parent), "--out", str(tmp_path / "out"), *TINY]
+    assert main(["train", str(tmp_path), "--system", "1nn-tags", *options]) == 0
+    assert "no `test` split" in capsys.readouterr().out
+    analysis = Assistant(checkpoint=tmp_path / "out").analyze(read_case([table.parent / "1.png"]), force=True)
+    assert analysis.draft.sentences == () and "C0000001" in analysis.warnings[-1]
+
+
 def test_a_damaged_system_hides_no_other(home, table, tmp_path):
     shutil.copytree(home / "systems", tmp_path / "systems")
     (tmp_path / "systems" / "knn-tags-ward" / "heads.safetensors").write_bytes(b"cut")
@@ -93,7 +103,7 @@ def test_a_damaged_system_hides_no_other(home, table, tmp_path):
     assert "damaged" in str(opinions.pop("knn-tags-ward"))
     assert len(opinions) == len(SYSTEMS) - 1 and opinions["1nn-caption-ward"].caption == REPORTS[1]
     assert all(each.tags is not None or each.caption is not None for each in opinions.values())
-    with pytest.raises(MedAssistError, match="train --system blind-rnn"):
+    with pytest.raises(MedAssistError, match="Did you mean blind-rnn-ward"):
         Assistant(tmp_path, checkpoint="blind-rnn")
 
 

@@ -87,7 +87,9 @@ def test_signed_reports_come_back_as_a_table(assistant, table, tmp_path, capsys)
 def test_library_add_lists_what_it_leaves_out(table, tmp_path, capsys):
     (tmp_path / "cut.png").write_bytes((table.parent / "0.png").read_bytes()[:200])
     good = table.parent / "0.png"
-    (tmp_path / "t.csv").write_text(f"id,image,tags\nA,{good},\nB,cut.png,\nC,lost.png,\nCXR4,{good},\n")
+    (tmp_path / "t.csv").write_text(
+        f"id,image,tags\nA,{good},\nB,cut.png,\nC,lost.png,\nCXR4,{good.with_stem('2')},\n"
+    )
     assert main(["library", "add", str(tmp_path / "t.csv")]) == 0
     printed = capsys.readouterr()
     assert "Added 1 of 4" in printed.out
