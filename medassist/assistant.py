@@ -107,11 +107,15 @@ class Assistant:
                     analysis, findings=findings, overrides={}, draft=adopted_draft(opinion.caption or "")
                 )
         plan = plan_draft(findings)
-        worded = (
-            dict(zip(plan_draft(analysis.findings), analysis.draft.sentences, strict=True))
-            if analysis.draft and not opinion
-            else {}
+        # By key, since an earlier release may have planned a stored draft.
+        known = (
+            {each.key: each for each in analysis.draft.sentences} if analysis.draft and not opinion else {}
         )
+        worded = {
+            slot: replace(known[slot.key], needs_confirmation=slot.needs_confirmation)
+            for slot in (plan_draft(analysis.findings) if known else ())
+            if slot.key in known
+        }
         new = [slot for slot in plan if slot not in worded]
         worded |= zip(
             new, write_sentences(self.model.captioner, torch.tensor(tensors["memory"]), new), strict=True

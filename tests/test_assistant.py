@@ -194,3 +194,10 @@ def test_an_exported_draft_says_which_lines_the_model_did_not_assess(assistant, 
         assert others and f"yet to be confirmed: {' '.join(others)}\n" in text
         worklist.sign(case, edit, Basis(record.revision), signer="Test")
         assert b"confirmed" not in worklist.export(case, "txt").content
+
+
+def test_a_stored_draft_from_another_plan_still_opens(assistant, analysis):
+    extra = replace(analysis.draft.sentences[0], key="findings:retired")
+    unmarked = (replace(sentence, needs_confirmation=False) for sentence in analysis.draft.sentences)
+    stored = replace(analysis, draft=replace(analysis.draft, sentences=(extra, *unmarked)))
+    assert assistant.redraft(stored, {}).draft == analysis.draft

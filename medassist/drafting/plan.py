@@ -82,9 +82,15 @@ def _plan_group(group: Group, findings: Mapping[str, Finding]) -> Iterator[Slot]
     absent = tuple(name for name in covered if not findings[name].present)
     if absent and (absent == covered or group in NAMED_DENIALS):
         yield _denial(group, absent, findings)
-    # Next to airspace disease, a denial of consolidation would read as a contradiction.
-    if group == "lungs" and not (findings["consolidation"].present or findings["airspace disease"].present):
+    if group == "lungs" and _may_deny_consolidation(findings):
         yield _denial("airspaces", COVERED["airspaces"], findings)
+
+
+def _may_deny_consolidation(findings: Mapping[str, Finding]) -> bool:
+    """Not beside airspace disease, nor beside an opacity that nobody has told apart from one."""
+    consolidation = findings["consolidation"]
+    unexplained = findings["opacity"].present and consolidation.status == "not assessed"
+    return not (consolidation.present or findings["airspace disease"].present or unexplained)
 
 
 def _assertion(finding: Finding) -> Slot:

@@ -8,6 +8,7 @@ from medassist.analysis import Sentence
 from medassist.drafting.plan import Slot
 from medassist.drafting.read_back import says_its_plan
 from medassist.drafting.wording import fixed_phrase, sentence_of
+from medassist.findings.vocabulary import FINDINGS
 from medassist.models.captioner import Candidate, Captioner
 
 # Less likely candidates are where the decoder's grammar fails.
@@ -29,6 +30,10 @@ def _choose(slot: Slot, candidates: Sequence[Candidate]) -> Sentence:
         sentence_of(each.words, slot) for each in ranked if each.log_probability > _LEAST_LOG_PROBABILITY
     )
     faithful = [text for text in dict.fromkeys(texts) if says_its_plan(text, slot)]
+    if slot.polarity == "uncertain" and slot.section == "findings":
+        # Neighbouring findings open differently, or a run of hedges reads "There may be" every time.
+        opens_with_there = FINDINGS.index(slot.topic) % 2 == 1
+        faithful.sort(key=lambda text: text.startswith("There") != opens_with_there)
     return Sentence(
         key=slot.key,
         section=slot.section,

@@ -29,8 +29,8 @@ EPOCHS = 4
 _BATCH = 16
 # The stem and two dense blocks. A department's table is too small to teach them anything.
 _FROZEN_LAYERS = 8
-_RATE, _HEAD_RATE, _CAPTIONER_RATE = 3e-5, 5e-4, 3e-4
-_FEATURE_ANCHOR, _MAP_ANCHOR = 100.0, 3.0
+_RATE, _HEAD_RATE, _CAPTIONER_RATE = 1e-4, 1e-3, 3e-4
+_FEATURE_ANCHOR, _MAP_ANCHOR = 30.0, 3.0
 
 
 class _Tuned(nn.Module):

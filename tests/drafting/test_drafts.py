@@ -39,6 +39,14 @@ def test_a_denial_of_what_was_not_assessed_needs_confirmation():
     assert unsure(pneumothorax="not assessed") - unsure() == {"pleura", "summary"} and "bones" in unsure()
 
 
+def test_an_opacity_is_not_followed_by_a_denial_of_consolidation_that_nobody_made():
+    def denies(**statuses):
+        return "airspaces" in {slot.topic for slot in plan(**statuses)}
+
+    assert denies(opacity="present") and denies(consolidation="not assessed")
+    assert not denies(opacity="uncertain", consolidation="not assessed")
+
+
 @pytest.mark.parametrize(
     "sentence",
     [
