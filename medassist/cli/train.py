@@ -40,14 +40,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     _check(arguments)
 
-    import torch
-
     from medassist import team
     from medassist.models.checkpoint import save_checkpoint
     from medassist.models.device import choose_device
 
-    torch.set_flush_denormal(True)
-    torch.backends.cudnn.benchmark = True
     with team.joined(choose_device(arguments.device)) as device:
         if arguments.system:
             from medassist.papers.page import tables
@@ -80,13 +76,20 @@ def _check(arguments: Namespace) -> None:
 
 
 def _trained(arguments: Namespace, device: "torch.device") -> "Checkpoint":
+    import torch
+
     from medassist.datasets.collections import read_collections
     from medassist.training.pipeline import train
     from medassist.training.recipes import RECIPES
 
     home = home_folder(arguments.home)
     recipe = RECIPES[arguments.recipe or ("gpu" if device.type == "cuda" else "cpu")]
-    return train(read_collections(data_folder(arguments.data, home)), recipe, home / "training", device)
+    torch.backends.cudnn.benchmark = True
+    torch.set_flush_denormal(True)
+    try:
+        return train(read_collections(data_folder(arguments.data, home)), recipe, home / "training", device)
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def _fine_tuned(arguments: Namespace, device: "torch.device", out: Path) -> "Checkpoint":

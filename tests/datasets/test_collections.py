@@ -24,5 +24,5 @@ def test_no_patient_and_no_unseen_kind_crosses_into_training(collections):
 
 
 def test_a_missing_table_is_named(tmp_path):
-    with pytest.raises(MedAssistError, match=r"splits\.csv is missing"):
+    with pytest.raises(MedAssistError, match=r"Data_Entry_2017_v2020\.csv is missing"):
         read_nih(tmp_path)

@@ -43,12 +43,23 @@ def test_a_tiny_run_learns_and_gives_a_checkpoint_that_can_be_scored(
     )
     teacher = TeacherRecipe(str(tmp_path / "teacher"), 64, Schedule(1, 1e-3), 16)
     recipe = Recipe(
-        (teacher,), StudentRecipe(64, Schedule(4, 2e-3), 16), Schedule(3, 4e-3), views_per_epoch=80
+        (teacher,),
+        StudentRecipe(64, Schedule(4, 2e-3), 16),
+        Schedule(3, 4e-3),
+        80,
+        StudentRecipe(96, Schedule(1, 1e-4), 16, frozen_layers=6),
     )
     checkpoint = train(few_records, recipe, tmp_path / "work", torch.device(device))
     for stage in ("encoder", "captioner"):
         losses = load_file(next(tmp_path.glob(f"work/*/{stage}.safetensors")))["losses"]
         assert losses[-1] < losses[0]
+    first, last = (
+        load_file(next(tmp_path.glob(f"work/*/{stage}.safetensors"))) for stage in ("encoder", "refined")
+    )
+    for layer, frozen in (("norm0.running_mean", True), ("conv0.weight", True), ("norm5.weight", False)):
+        name = f"model/encoder.features.{layer}"
+        assert torch.equal(first[name], last[name]) == frozen
+    assert checkpoint.settings.size == 96
     trained_on = {
         record.id for record in few_records if (record.collection, record.split) == ("openi", "train")
     }
