@@ -154,11 +154,13 @@ def test_the_published_page_is_what_its_table_gives(tmp_path):
 @pytest.mark.parametrize(
     "name", ["encoder-decoder", "vgg-softmax", "1nn-caption", "mobilenet-gru", "attention-gru"]
 )
-def test_each_papers_own_architecture_runs_in_full_from_random_weights(name, chest, tmp_path):
+def test_each_papers_own_architecture_runs_in_full_from_random_weights(name, chest, tmp_path, monkeypatch):
     from tests.own_table import write_table
 
     table = write_table(tmp_path / "table", chest.pixels, ("train",) * 2 + ("val",))
-    table.write_text(table.read_text().replace("lungs are clear", "lung lung lung lung"))
+    table.write_text(table.read_text().replace("lungs are clear.,", "lung lung lung lung.,clear"))
+    if name == "vgg-softmax":  # Each of its three runs would write 2 GB.
+        monkeypatch.setattr(effort.Effort, "repeats", lambda self, system: 1)
     (tmp_path / "words.txt").write_text("1 3\nlung 1 2 3\n")
     architecture = FAMILIES[SYSTEMS[name].family].weights.removeprefix("timm/").partition(".")[0]
     options = [
