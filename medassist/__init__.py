@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = ["Assistant", "MedAssistError", "Override", "read_case", "read_image"]
 
+# ONNX Runtime would otherwise report its use to its maker, from the moment that it is imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 if sys.platform == "darwin":
     # The wheels of FAISS and torch each bring an OpenMP runtime, and together they crash in worker threads.
     os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")

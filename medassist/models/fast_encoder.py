@@ -1,4 +1,4 @@
-"""The encoder's weights, rearranged for inference.
+"""The encoder's weights, rearranged for inference on a GPU.
 
 Batch norms are folded into the convolutions before them, and each dense block writes into one buffer
 instead of concatenating its layers' outputs over and over.

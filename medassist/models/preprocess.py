@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch.nn.functional import avg_pool2d, interpolate
+from torch.nn.functional import interpolate
 
 from medassist.imaging.case import Pixels
 
@@ -23,10 +23,10 @@ class ModelInput:
 
 
 def prepare(pixels: Pixels, size: int) -> ModelInput:
+    if (factor := min(pixels.shape) // (2 * _TRAINING_SIDE)) > 1:
+        pixels = _block_means(pixels, factor)
     # Copied only when torch cannot share the array: it is read-only, strided or of another type.
     image = torch.from_numpy(np.require(pixels, np.float32, ["C", "W"]))[None, None]
-    if (factor := min(pixels.shape) // (2 * _TRAINING_SIDE)) > 1:
-        image = avg_pool2d(image, factor)
     height, width = image.shape[2:]
     top, bottom, left, right = _inside_border(image[0, 0].numpy())
     image = image[:, :, top:bottom, left:right]
@@ -34,6 +34,13 @@ def prepare(pixels: Pixels, size: int) -> ModelInput:
         image = _resize(image, round(scale * (bottom - top)), round(scale * (right - left)))
     grey = _standard_contrast(_resize(image, size, size)[0, 0].numpy())
     return ModelInput(grey, (left / width, top / height, right / width, bottom / height))
+
+
+def _block_means(pixels: Pixels, side: int) -> Pixels:
+    """Whole rows are added first, which is several times faster than pooling block by block."""
+    height, width = (length // side for length in pixels.shape)
+    rows = pixels[: height * side].reshape(height, side, -1).sum(axis=1, dtype=np.float32)
+    return np.sum([rows[:, start : width * side : side] for start in range(side)], axis=0) / side**2
 
 
 def _resize(image: torch.Tensor, height: int, width: int) -> torch.Tensor:

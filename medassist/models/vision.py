@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
-from medassist.models.device import has_bf16
+from medassist.models.cpu_encoder import CpuEncoder
 from medassist.models.encoder import pool_evidence
 from medassist.models.fast_encoder import FastEncoder
 
@@ -37,12 +37,17 @@ class _Request:
 
 class Vision:
     def __init__(self, weights: Mapping[str, Tensor], device: torch.device, precise: bool = False) -> None:
-        """`weights` is an `Encoder`'s state. `precise` keeps to float32 even where half is faster."""
-        half = (
-            torch.float16 if device.type == "cuda" else torch.bfloat16 if has_bf16(device) else torch.float32
+        """`weights` is an `Encoder`'s state. `precise` keeps a GPU to float32."""
+        features = {
+            name.removeprefix("features."): value
+            for name, value in weights.items()
+            if name.startswith("features.")
+        }
+        self._encoder = (
+            FastEncoder(features, device, torch.float32 if precise else torch.float16)
+            if device.type == "cuda"
+            else CpuEncoder(features)
         )
-        features = {name.removeprefix("features."): value for name, value in weights.items()}
-        self._encoder = FastEncoder(features, device, torch.float32 if precise else half)
         self._tagger, self._checks = (
             (
                 weights[f"{head}.weight"].flatten(1).to(device).float(),

@@ -1,13 +1,20 @@
+import os
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
+from torch.nn.functional import avg_pool2d
 
 from medassist.locations import CHECKPOINTS
 from medassist.models.checkpoint import LABELS, load_checkpoint
+from medassist.models.cpu_encoder import GRAPH
 from medassist.models.encoder import Encoder, pool_evidence
+from medassist.models.fast_encoder import FastEncoder
+from medassist.models.onnx_graph import encoder_graph
 from medassist.models.preprocess import prepare
 from medassist.models.vision import Vision
 
@@ -26,22 +33,51 @@ def grey(assistant, chest):
     return torch.from_numpy(np.stack([prepare(chest.pixels[20 * cut :], size).grey for cut in range(3)]))
 
 
+@pytest.fixture(scope="module")
+def plain(weights):
+    encoder = Encoder(len(LABELS)).eval().requires_grad_(False)
+    encoder.load_state_dict(weights)
+    return encoder
+
+
 @pytest.mark.parametrize(
     ("device", "precise", "tolerance"),
     [
         ("cpu", True, 2e-3),
-        ("cpu", False, 0.25),
+        ("cpu", False, 2e-3),
         pytest.param("cuda", True, 0.02, marks=gpu),
         pytest.param("cuda", False, 0.05, marks=gpu),
     ],
 )
-def test_the_fast_encoder_matches_torchvisions_on_the_cpu(weights, grey, device, precise, tolerance):
-    plain = Encoder(len(LABELS)).eval()
-    plain.load_state_dict(weights)
-    with torch.no_grad():
-        expected = pool_evidence(plain.tagger(plain(grey[:, None] / 255)))
+def test_the_fast_encoder_matches_torchvisions_on_the_cpu(weights, plain, grey, device, precise, tolerance):
+    expected = pool_evidence(plain.tagger(plain(grey[:, None] / 255)))
     sights = Vision(weights, torch.device(device), precise).see(grey)
     assert (torch.stack([sight.logits for sight in sights]) - expected).abs().max() < tolerance
+
+
+def test_the_gpus_steps_give_the_same_features_on_a_cpu(plain, grey):
+    features = FastEncoder(plain.features.state_dict(), CPU, torch.float32)(grey)
+    torch.testing.assert_close(features, plain(grey[:, None] / 255).permute(0, 2, 3, 1), atol=1e-3, rtol=0)
+
+
+def test_one_graph_serves_any_weights_and_size(plain, grey):
+    other = Encoder(len(LABELS)).eval().requires_grad_(False)
+    small = grey[:1, :96, :96]
+    (sight,) = Vision(other.state_dict(), CPU).see(small)
+    torch.testing.assert_close(sight.pooled, other(small[:, None] / 255).mean((2, 3))[0], atol=1e-3, rtol=0)
+    assert not torch.allclose(sight.pooled, plain(small[:, None] / 255).mean((2, 3))[0], atol=1e-2)
+
+
+def test_the_packaged_graph_is_the_encoders():
+    assert GRAPH.read_bytes() == encoder_graph()
+
+
+def test_onnx_runtime_keeps_no_telemetry(tmp_path):
+    # Its reports are sent by native code, which no Python hook sees, from a queue in the user's cache.
+    environment = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    del environment["ORT_DISABLE_TELEMETRY"]
+    subprocess.run([sys.executable, "-c", "import medassist, onnxruntime"], env=environment, check=True)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_running_out_of_memory_shrinks_the_batch(weights, grey, monkeypatch):
@@ -79,6 +115,12 @@ def test_a_border_is_cropped_and_a_marker_stays_in_its_corner():
     prepared = prepare(np.pad(pixels, ((100, 0), (0, 100))), 64)
     assert prepared.crop == pytest.approx((0, 0.2, 0.75, 1))
     assert prepared.grey[:8, :8].min() > 240 > prepared.grey[16:, 16:].max()
+
+
+def test_a_large_image_is_first_averaged_in_blocks():
+    pixels = torch.rand(1601, 1703, generator=torch.Generator().manual_seed(0))
+    averaged = avg_pool2d(pixels[None], 3)[0].numpy()
+    assert np.abs(prepare(pixels.numpy(), 160).grey.astype(int) - prepare(averaged, 160).grey).max() <= 1
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 5000), (5000, 2)])
