@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medassist.cli.options import add_folder_options, add_model_options
+from medassist.cli.process import leave_cores_to_encoder, loading, reuse_freed_memory
 from medassist.errors import MedAssistError
 from medassist.locations import data_folder, home_folder
 from medassist.serving.desktop import has_screen, require_desktop, show_window
@@ -69,10 +70,13 @@ def run(arguments: Namespace) -> int:
     os.environ.update(GRADIO_ANALYTICS_ENABLED="False", HF_HUB_DISABLE_TELEMETRY="1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     listener = listen(settings)
-    assistant = _assistant(arguments, settings)
+    reuse_freed_memory()
+    with loading():
+        assistant = _assistant(arguments, settings)
 
-    from medassist.serving.site import running
+        from medassist.serving.site import running
 
+    leave_cores_to_encoder(assistant)
     with running(assistant, settings, listener) as site, suppress(KeyboardInterrupt):
         mode = ", as a demo" if settings.demo else ", with logins" if site.logins else ""
         print(

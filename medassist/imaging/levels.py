@@ -14,14 +14,19 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 _STRIP_PIXELS = 1 << 16
 
 
+def strips(samples: Samples) -> list[slice]:
+    """Runs of rows that are small enough to stay in the processor's cache from one step to the next."""
+    rows = max(1, _STRIP_PIXELS // samples.shape[1])
+    return [slice(top, top + rows) for top in range(0, len(samples), rows)]
+
+
 def look_up(table: Pixels, samples: Samples) -> Pixels:
     """`table[samples]` for 8- or 16-bit samples; negative ones count from the table's end."""
     pixels = np.empty(samples.shape, np.float32)
     indices = samples.view(f"u{samples.itemsize}")
-    # numpy widens the indices to 64 bits: in strips, that copy stays in the cache.
-    rows = max(1, _STRIP_PIXELS // samples.shape[1])
-    for top in range(0, len(samples), rows):
-        np.take(table, indices[top : top + rows], out=pixels[top : top + rows], mode="wrap")
+    # numpy widens the indices to 64 bits, which is a copy.
+    for rows in strips(samples):
+        np.take(table, indices[rows], out=pixels[rows], mode="wrap")
     return pixels
 
 

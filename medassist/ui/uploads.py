@@ -1,6 +1,7 @@
 """Streaming an upload to disk, under names that say nothing of the patient."""
 
 import os
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from fastapi import Request
@@ -16,6 +17,7 @@ from medassist.worklist.errors import storage_errors
 
 _NAMES = TypeAdapter(list[str])
 _LONGEST_NAME = 1000
+_BYTES_AT_ONCE = 1 << 20
 _DAMAGED = "The upload arrived damaged. Send the files again."
 
 
@@ -48,7 +50,7 @@ class _Form:
 async def receive_files(request: Request, folder: Path, limits: Limits) -> list[tuple[Path, str]]:
     """Each file of a multipart form, with its name. A `names` field, a JSON list, may give the names."""
     _check_size(int(request.headers.get("content-length", 0)), limits)
-    form, received = _Form(), 0
+    form = _Form()
     headers = {"Content-Type": request.headers.get("content-type", "").encode("latin-1")}
     config = {
         "UPLOAD_DIR": str(folder),
@@ -59,9 +61,7 @@ async def receive_files(request: Request, folder: Path, limits: Limits) -> list[
     try:
         with storage_errors():
             parser = create_form_parser(headers, form.on_field, form.on_file, config)
-            async for chunk in request.stream():
-                received += len(chunk)
-                _check_size(received, limits)
+            async for chunk in _gathered(request, limits):
                 await run_in_threadpool(parser.write, chunk)
                 limits.check_count(len(form.files))
             parser.finalize()
@@ -74,6 +74,20 @@ async def receive_files(request: Request, folder: Path, limits: Limits) -> list[
     if not whole or len(names) != len(form.files):
         raise MedAssistError(_DAMAGED)
     return [(path, name[-_LONGEST_NAME:]) for (path, _), name in zip(form.files, names, strict=True)]
+
+
+async def _gathered(request: Request, limits: Limits) -> AsyncIterator[bytes]:
+    """The body in large pieces: handing a small one to a thread costs more than writing it."""
+    pieces: list[bytes] = []
+    received = given = 0
+    async for piece in request.stream():
+        received += len(piece)
+        _check_size(received, limits)
+        pieces.append(piece)
+        if received - given >= _BYTES_AT_ONCE:
+            yield b"".join(pieces)
+            pieces, given = [], received
+    yield b"".join(pieces)
 
 
 def _check_size(size: int, limits: Limits) -> None:

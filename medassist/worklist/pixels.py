@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medassist.imaging.case import Pixels
+from medassist.imaging.levels import strips
 from medassist.worklist.errors import StorageError, storage_errors
 
 Levels = NDArray[np.uint16]
@@ -18,8 +19,9 @@ WHITE = 65535
 
 def stage(pixels: Pixels, folder: Path) -> str:
     """Write a view to a scratch folder, so that storing it is only a rename. Gives its digest."""
-    scaled = pixels * np.float32(WHITE)
-    levels = np.rint(scaled, out=scaled).astype(np.uint16, order="C")
+    levels = np.empty(pixels.shape, np.uint16)
+    for rows in strips(pixels):
+        levels[rows] = np.rint(pixels[rows] * np.float32(WHITE))
     digest = sha256(repr(levels.shape).encode())
     digest.update(levels.data)
     path = folder / f"{digest.hexdigest()}.npy"
