@@ -75,7 +75,8 @@ def test_the_packaged_graph_is_the_encoders():
 def test_onnx_runtime_keeps_no_telemetry(tmp_path):
     # Its reports are sent by native code, which no Python hook sees, from a queue in the user's cache.
     environment = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
-    del environment["ORT_DISABLE_TELEMETRY"]
+    for silencer in ("ORT_DISABLE_TELEMETRY", "CI"):
+        environment.pop(silencer, None)
     subprocess.run([sys.executable, "-c", "import medassist, onnxruntime"], env=environment, check=True)
     assert list(tmp_path.iterdir()) == []
 
