@@ -47,7 +47,8 @@ def train_captioner(
     given = wanted.roll(1, dims=1).clamp(min=BOUNDARY)
 
     def loss_of(rows: list[int]) -> Tensor:
-        seen = torch.stack([features[examples[row].study] for row in rows]).float()
+        # Widened one by one: under bfloat16's autocast, torch refuses to stack float16.
+        seen = torch.stack([features[examples[row].study].float() for row in rows])
         length = max(len(numbered[row]) for row in rows)
         return cross_entropy(captioner(seen, plans[rows], given[rows, :length]), wanted[rows, :length])
 
