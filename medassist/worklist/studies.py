@@ -158,7 +158,7 @@ def describe_views(db: Connection, case_id: str) -> None:
         return
     headers = tuple(view.corrected.header for view in views(db, case_id))
     sections = report.sections
-    if case_row(db, case_id)["revision"] == 0:
+    if case_row(db, case_id)["revision"] == 0 or sections.technique == technique_of(report.headers):
         sections = replace(sections, technique=technique_of(headers))
     versions.put(db, replace(report, headers=headers, sections=sections), edit)
 

@@ -13,6 +13,7 @@ from medassist.analysis import Override
 from medassist.errors import MedAssistError
 from medassist.imaging.orientation import Correction
 from medassist.reports.report import Report, Signature
+from medassist.reports.technique import technique_of
 from medassist.worklist import audit
 from medassist.worklist.errors import Conflict
 from medassist.worklist.records import MAX_NAME, Basis, Edit, check_text
@@ -90,6 +91,8 @@ def save(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | Non
     if report.signature:
         raise Conflict(_SIGNED)
     _take_turn(db, case, basis)
+    if basis.input_revision not in (None, case["input_revision"]):
+        edit = _with_new_views(edit, report)
     put(db, edited(case, report, edit), edit)
     audit.note_once(db, case_id, "edited", user)
 
@@ -155,6 +158,14 @@ def _list(db: Connection, report: Report) -> None:
             report.case_id,
         ),
     )
+
+
+def _with_new_views(edit: Edit, report: Report) -> Edit:
+    """A tab that has not seen the latest views still holds the Technique of the earlier ones."""
+    earlier = (technique_of(report.headers[:count]) for count in range(1, len(report.headers)))
+    if edit.sections.technique not in earlier:
+        return edit
+    return replace(edit, sections=replace(edit.sections, technique=technique_of(report.headers)))
 
 
 def _wrote_last(case: Row, basis: Basis) -> bool:

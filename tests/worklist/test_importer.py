@@ -12,7 +12,9 @@ from medassist.errors import MedAssistError
 from medassist.imaging import read_image
 from medassist.imaging.limits import Limits
 from medassist.imaging.orientation import Correction
+from medassist.reports.report import Sections
 from medassist.worklist import Basis, Busy, Capacity, Worklist, importer
+from medassist.worklist.records import Edit
 from tests.worklist.samples import typed, write_dicom
 
 
@@ -55,6 +57,27 @@ def test_a_view_that_arrives_later_joins_its_study_but_not_a_signed_report(workl
     assert len(worklist.analysis(case).views) == 2
     assert worklist.record(case).report == signed
     assert len(worklist.amend(case, Basis(1)).report.headers) == 2
+
+
+@pytest.mark.parametrize("step", ["save", "sign", "go on typing"])
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [(None, "Chest radiograph, PA and left lateral views."), ("Erect film.", "Erect film.")],
+)
+def test_an_untouched_technique_follows_the_views(worklist, folder, step, written, expected):
+    (case,) = worklist.import_files([folder / "a/frontal"]).case_ids
+    record = worklist.record(case)
+    edit = Edit(Sections(technique=written or record.report.sections.technique, findings="Mine."))
+    if step == "sign":
+        worklist.sign(case, edit, Basis(0), "test-user")
+    else:
+        worklist.save(case, edit, Basis(0))
+    worklist.import_files([folder / "a/lateral"])
+    if step == "sign":
+        worklist.amend(case, Basis(1))
+    elif step == "go on typing":
+        worklist.save(case, edit, Basis(1, input_revision=record.input_revision))
+    assert worklist.record(case).report.sections == Sections(technique=expected, findings="Mine.")
 
 
 def test_an_upload_is_shown_under_its_own_name_and_stored_under_none(worklist, tmp_path, home):
