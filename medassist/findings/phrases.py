@@ -75,18 +75,15 @@ NAMINGS = {
 }
 
 _NORMAL = r"(?:normal|unremarkable)"
+CLEAR_LUNGS = words(
+    r"lungs(?: (?:are|appear|remain|both|grossly))* clear(?! of| except| apart| aside)|clear lungs"
+)
 # Statements that deny findings without naming them.
 NORMAL_STATEMENTS = {
     words(
         rf"{_HEART}(?: (?!not\b|longer\b)\w+,?){{0,9}}? {_NORMAL}|(?<!not ){_NORMAL}(?: sized?)? {_HEART}"
     ): ("cardiomegaly",),
-    words(r"lungs(?: (?:are|appear|remain|both|grossly))* clear(?! of| except| apart| aside)|clear lungs"): (
-        "opacity",
-        "airspace disease",
-        "consolidation",
-        "atelectasis",
-        "pulmonary edema",
-    ),
+    CLEAR_LUNGS: ("opacity", "airspace disease", "consolidation", "atelectasis", "pulmonary edema"),
     words(rf"(?:vascularity|vasculature)(?: (?:is|are|appears?|within))* {_NORMAL}"): (
         "vascular congestion",
     ),

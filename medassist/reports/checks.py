@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
 from medassist.analysis import Override
-from medassist.findings.phrases import NAMINGS, QUALIFIER_WORDS, words
+from medassist.findings.phrases import CLEAR_LUNGS, NAMINGS, QUALIFIER_WORDS, words
 from medassist.findings.reader import Mention, read_mentions, split_sentences
 from medassist.findings.vocabulary import VOCABULARY
 from medassist.reports.report import Sections
@@ -30,6 +30,9 @@ _NORMAL_STUDY = re.compile(
 # The least urgency of a finding that each of those statements contradicts.
 _ALL_CLEAR = {_NO_ACUTE_DISEASE: 0.65, _NORMAL_STUDY: 0.4}
 _SIDE_OF_THE_HEART = words(r"(?:left|right)(?:-sided)? (?:heart|ventric\w+|atri\w+)")
+_OUTSIDE_THE_LUNGS = words(
+    r"mediastin\w+|hilar|hil[au]m?|paratracheal|pleural|thyroid|breast|skin|wall|soft[- ]tissue"
+)
 _QUOTE_LENGTH = 120
 
 
@@ -41,6 +44,7 @@ def check_report(sections: Sections, confirmed: Mapping[str, Override]) -> list[
     for name, override in confirmed.items():
         warnings += _against_confirmed(name, override, [m for m in mentions if m.finding == name])
     warnings += _against_itself(mentions)
+    warnings += _against_clear_lungs(sections, mentions)
     warnings += _against_all_clear(sections, mentions)
     warnings += list(_sides_of_findings(in_findings, in_impression)) or _sides_of_sections(sections)
     if not any(character.isalnum() for character in sections.impression):
@@ -81,6 +85,16 @@ def _against_itself(mentions: list[Mention]) -> Iterator[str]:
         )
         if clash := next(clashes, None):
             yield _contradiction(name, clash[0].sentence, clash[1].sentence)
+
+
+def _against_clear_lungs(sections: Sections, mentions: list[Mention]) -> Iterator[str]:
+    """The reader does not take "clear lungs" to deny a nodule or a mass, which may lie outside them."""
+    lumps = (each for each in _asserted(mentions) if each.finding in ("nodule", "mass"))
+    if lump := next((each for each in lumps if not _OUTSIDE_THE_LUNGS.search(_plain(each.sentence))), None):
+        for sentence in split_sentences(f"{sections.findings}\n{sections.impression}"):
+            plain = _plain(sentence)
+            if sentence != lump.sentence and CLEAR_LUNGS.search(plain) and not _NARROWING.search(plain):
+                yield _contradiction(lump.finding, lump.sentence, sentence)
 
 
 def _against_all_clear(sections: Sections, mentions: list[Mention]) -> Iterator[str]:
