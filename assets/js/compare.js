@@ -74,8 +74,9 @@ function pinColumn(pin, present) {
     el(
       "header",
       {},
-      el("strong", {}, pin.title),
+      el("strong", { class: pin.named && "identifying" }, pin.title),
       el("span", { class: pin.earlier ? "muted identifying" : "muted" }, pin.subtitle),
+      pin.unsigned && el("span", { class: "muted" }, "Unsigned draft"),
       iconButton("close", `Unpin ${pin.title}`, () => togglePin(pin), { "data-key": pin.id }),
     ),
     el("div", { class: "scroll" }, chips(pin.findings, present), paragraphs((section) => pin.sentences.filter((line) => line.section === section).map(sentence))),

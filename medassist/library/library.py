@@ -89,6 +89,10 @@ class Library:
         entry = self.store.entry(self.store.number_of(case_id))
         return self._pictures.views(entry) if entry else ()
 
+    def picture(self, folder: str, name: str) -> Path:
+        """An own view, by the last two parts of its path, which do not give away its case's id."""
+        return self._pictures.own(folder, name)
+
     def _own_number(self, case_id: str) -> int | None:
         if self.is_shipped(case_id):
             raise MedAssistError(f"{case_id} is one of the shipped reference cases. Choose another id.")

@@ -1,5 +1,6 @@
 """The library's images: the user's own under the home, and Open-i's wherever they were fetched."""
 
+import re
 import shutil
 from hashlib import sha256
 from pathlib import Path
@@ -7,10 +8,13 @@ from uuid import uuid4
 
 from medassist.analysis import Projection, ReferenceView
 from medassist.datasets.record import images_by_stem
+from medassist.errors import MedAssistError
 from medassist.imaging.case import Pixels
 from medassist.imaging.png import png_of
 from medassist.library.store import Entry
 from medassist.storage import write_atomically
+
+_NAME = re.compile("[0-9a-f]{32}")
 
 
 class Pictures:
@@ -39,6 +43,12 @@ class Pictures:
             if path := self._folder(entry.id) / name if entry.own else self._openi_images().get(name):
                 found.append(ReferenceView(path, projection))
         return tuple(sorted(found, key=lambda view: view.projection))
+
+    def own(self, folder: str, name: str) -> Path:
+        path = self._own / folder / f"{name}.png"
+        if not (_NAME.fullmatch(folder) and _NAME.fullmatch(name) and path.is_file()):
+            raise MedAssistError("This case's image is not on this machine.")
+        return path
 
     def _folder(self, case_id: str) -> Path:
         # An id may be any text, and may name a patient.

@@ -1,5 +1,6 @@
 """The worklist's and the assistant's records, as the JSON that the page's script reads."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -16,6 +17,7 @@ from medassist.ui import labels
 from medassist.worklist import Imported, Record, Summary, Worklist
 
 Json = dict[str, Any]
+_RANDOM_ID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def title_of(summary: Summary) -> str:
@@ -113,9 +115,15 @@ def analysis(result: Analysis) -> Json:
 
 
 def neighbour(other: Neighbour) -> Json:
-    title = f"Own {other.id[:6]}" if other.own else other.id
+    # The worklist's ids are random. One from a user's table may name a patient, so it stays out of URLs.
+    named = other.own and not _RANDOM_ID.fullmatch(other.id)
+    title = f"Own {other.id if named else other.id[:6]}" if other.own else other.id
     shown = [
-        _addresses(f"references/{quote(other.id, safe='')}/views/{index}")
+        _addresses(
+            f"pictures/{view.path.parent.name}/{view.path.stem}"
+            if named
+            else f"references/{quote(other.id, safe='')}/views/{index}"
+        )
         | {
             "projection": view.projection,
             "spacing": None,
@@ -129,6 +137,7 @@ def neighbour(other: Neighbour) -> Json:
         "subtitle": f"{other.similarity:.2f} similar",
         "tags": other.tags or other.findings,
         "own": other.own,
+        "named": named,
     }
 
 
@@ -140,6 +149,7 @@ def _earlier(worklist: Worklist, stored: Record) -> Json:
         "subtitle": labels.day(summary.study_date) or "No date",
         "tags": ["Signed" if stored.report.signature else "Unsigned draft", *summary.findings],
         "earlier": True,
+        "unsigned": not stored.report.signature,
     }
 
 

@@ -16,7 +16,7 @@ function findingChip(name) {
 }
 
 function neighbourChip(other) {
-  const attributes = { class: "chip", "data-key": other.id, "aria-pressed": String(isPinned(other)), title: other.report };
+  const attributes = { class: other.named ? "chip identifying" : "chip", "data-key": other.id, "aria-pressed": String(isPinned(other)), title: other.report };
   return button(other.title, () => togglePin(other), attributes);
 }
 

@@ -1,6 +1,7 @@
 """Pixels for the viewer, at their full depth, and thumbnails."""
 
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 from fastapi import Response
@@ -37,11 +38,25 @@ def reference_thumbnail(room: TheRoom, reference_id: str, view: int) -> Response
     return _thumbnail(_reference_levels(room, reference_id, view))
 
 
+@router.get("/pictures/{folder}/{name}")
+def own_pixels(room: TheRoom, folder: str, name: str) -> Response:
+    return _pixels(_levels(room.assistant.library.picture(folder, name)))
+
+
+@router.get("/pictures/{folder}/{name}/thumbnail")
+def own_thumbnail(room: TheRoom, folder: str, name: str) -> Response:
+    return _thumbnail(_levels(room.assistant.library.picture(folder, name)))
+
+
 def _reference_levels(room: Room, reference_id: str, view: int) -> Levels:
     views = room.assistant.reference_views(reference_id)
     if not 0 <= view < len(views):
         raise MedAssistError("This case's image is not on this machine.")
-    return np.rint(read_image(views[view].path).pixels * WHITE).astype(np.uint16)
+    return _levels(views[view].path)
+
+
+def _levels(path: Path) -> Levels:
+    return np.rint(read_image(path).pixels * WHITE).astype(np.uint16)
 
 
 def _pixels(levels: Levels) -> Response:
