@@ -36,7 +36,7 @@ def _export(arguments: Namespace) -> int:
 
     with Worklist(arguments.home) as worklist:
         count = export_signed(worklist, arguments.folder)
-    print(f"{count:,} signed reports are in {arguments.folder / EXPORTED_TABLE}")
+    print(f"{arguments.folder / EXPORTED_TABLE} holds {count:,} signed report{'s' * (count != 1)}.")
     print("Their text and pixels are as signed, and may identify patients.", file=sys.stderr)
     return 0
 
