@@ -31,7 +31,7 @@ function card(other) {
   const supports = state.sentence?.neighbours?.includes(other.id);
   const face = [
     view ? el("img", { src: address(view.thumbnail), alt: "" }) : el("span", { class: "blank", "data-icon": "chest" }),
-    el("strong", { class: other.named && "identifying" }, other.title),
+    el("strong", { class: other.named && "identifying", title: other.title }, other.title),
     el("span", { class: other.earlier && "identifying" }, other.subtitle),
     el("span", { class: "action", "data-icon": "pin" }, isPinned(other) ? "Pinned" : "Compare"),
   ];
