@@ -15,6 +15,8 @@ from medassist.worklist import Basis
 from tests.imaging.samples import LOSSLESS, dicom, encoded, scene, stretch
 from tests.pacs.orthanc import running_orthanc
 
+pytestmark = pytest.mark.slow
+
 PROTOCOLS = ["web", "dimse"]
 
 

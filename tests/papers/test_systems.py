@@ -17,6 +17,8 @@ from medassist.systems.catalog import FAMILIES, SYSTEMS
 from medassist.systems.trained import load_system
 from tests.own_table import REPORTS, torchrun
 
+pytestmark = pytest.mark.slow
+
 TINY = ("--backbone", "random:test_resnet", "--backbone", "densenet=shipped")
 
 
@@ -150,7 +152,6 @@ def test_the_published_page_is_what_its_table_gives(tmp_path):
     assert {result.system for result in read_results(docs / TABLE)} == set(SYSTEMS)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["encoder-decoder", "vgg-softmax", "1nn-caption", "mobilenet-gru", "attention-gru"]
 )
@@ -197,7 +198,6 @@ def test_each_papers_own_architecture_runs_in_full_from_random_weights(name, che
     shutil.rmtree(tmp_path)
 
 
-@pytest.mark.slow
 def test_two_processes_train_a_system_as_one_does(home, table, tmp_path):
     torchrun("train", table, "--system", "encoder-decoder", "--home", tmp_path, *TINY, "--epochs", 12)
     one, two = (

@@ -12,6 +12,8 @@ from medassist.worklist import Worklist
 from medassist.worklist.records import Basis, Edit
 from tests.own_table import REPORTS, torchrun
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def tuned(tmp_path_factory, table):
@@ -36,7 +38,6 @@ def test_fine_tuning_learns_the_table_and_still_reads_a_chest(tuned, table, assi
     assert analysis.neighbours == () and not any(finding.reliability for finding in analysis.findings)
 
 
-@pytest.mark.slow
 def test_two_processes_fine_tune_as_one_does(tuned, table, tmp_path):
     assert (
         torchrun("train", "--from", "shipped", table, "--epochs=12", "--home", tmp_path).count(
@@ -52,7 +53,6 @@ def test_two_processes_fine_tune_as_one_does(tuned, table, tmp_path):
     assert distance(one, two) < 0.05 * distance(one, parent)
 
 
-@pytest.mark.slow
 def test_two_processes_build_the_library_that_one_does(table, tmp_path):
     assert main(["library", "add", str(table), "--force", "--home", str(tmp_path / "one")]) == 0
     assert "Added 16 of 16" in torchrun("library", "add", table, "--force", "--home", tmp_path / "two")
