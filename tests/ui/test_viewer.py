@@ -118,6 +118,8 @@ def test_two_lines_give_the_cardiothoracic_ratio(room, tmp_path, tags, widths):
     room.open(write_dicom(tmp_path / "b.dcm", 1, PatientID="other"))
     room.page.keyboard.press("b")
     expect(room.findings).to_have_value(re.compile("ratio is 0.75"))
+    room.page.reload()
+    expect(room.findings).to_have_value(re.compile("ratio is 0.75"))
     room.wait_for_case()
     room.page.keyboard.press("k")
     room.drag((0.5 - 6 * pixel, 0.6), (0.5 + 6 * pixel, 0.6))

@@ -3,6 +3,10 @@
 const COLOURS = { ruler: "#ffd866", ratio: "#6ee7d8" };
 const SHORTEST = 1;
 
+/** Lines do not outlast the page, so an earlier measurement is known by its wording. */
+export const ratioSentenceIn = (text) =>
+  text.match(/The cardiothoracic ratio is \d\.\d\d(?: \(\d+ mm \/ \d+ mm(?:, at the detector)?\))?\.(?!\d)/)?.[0];
+
 export class Measurements {
   lines = [];
   /** The end that follows the pointer, and its line. */

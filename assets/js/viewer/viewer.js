@@ -7,6 +7,7 @@ import { state, update, watch } from "../state.js";
 import { capital } from "../words.js";
 import { attachGestures, isMeasuring } from "./gestures.js";
 import { heatPicture } from "./heat.js";
+import { ratioSentenceIn } from "./measure.js";
 import { Pane } from "./pane.js";
 import { loadPicture } from "./picture.js";
 import { chooseTool, currentTool, setUpToolbar, showSettings } from "./toolbar.js";
@@ -17,8 +18,6 @@ const askForHeat = latestOnly();
 let main;
 let active;
 let heatMaps = [];
-// By case, so that measuring again replaces the sentence even after another case was read.
-const ratioSentences = new Map();
 
 const panes = () => [main, ...pinned.values()];
 
@@ -40,8 +39,7 @@ const viewer = {
   measured(pane, line) {
     const { measurements } = pane.own;
     if (pane !== main || line?.kind !== "ratio" || !measurements.ratio) return;
-    const [{ id }, sentence] = [state.study, measurements.ratioSentence];
-    if (addSentence("findings", sentence, ratioSentences.get(id))) ratioSentences.set(id, sentence);
+    addSentence("findings", measurements.ratioSentence, ratioSentenceIn(state.edit?.sections.findings ?? ""));
   },
 };
 
