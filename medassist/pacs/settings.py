@@ -1,14 +1,14 @@
 """Servers and callers, from `pacs.toml` in the home and from the environment."""
 
 import os
+import re
 import tomllib
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote, urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
-from pydantic.types import StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
 
 from medassist.locations import home_folder
 from medassist.pacs.errors import PacsError
@@ -17,7 +17,14 @@ VERSION = 1
 _DEFAULT_PORTS = {"http": 80, "https": 443, "dicom": 104, "dicoms": 2762}
 _SECRETS = ("password", "token")
 
-AeTitle = Annotated[str, StringConstraints(pattern=r"^[!-\[\]-~][ -\[\]-~]{0,15}$")]
+
+def _ae_title(text: str) -> str:
+    if not re.fullmatch(r"[!-\[\]-~][ -\[\]-~]{0,15}", text):
+        raise ValueError("an AE title is 1 to 16 ASCII characters, with no backslash or leading space")
+    return text
+
+
+AeTitle = Annotated[str, AfterValidator(_ae_title)]
 Port = Annotated[int, Field(ge=0, le=65535)]
 
 

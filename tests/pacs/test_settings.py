@@ -38,7 +38,8 @@ def test_the_environment_adds_a_server_and_gives_secrets(tmp_path, monkeypatch):
     [
         ("version = 2\nfuture = 1", "newer MedAssist"),
         ("[servers.a\n", "line 1"),
-        ('ae_title = "FAR_TOO_LONG_FOR_DICOM"', "ae_title"),
+        ('ae_title = "FAR_TOO_LONG_FOR_DICOM"', "ae_title: an AE title is 1 to 16"),
+        ('[listen.callers]\n"RÖNTGEN" = "127.0.0.1"', "RÖNTGEN.*an AE title is 1 to 16"),
         ("servers = 3", "servers"),
         ("[servers.a]", "servers.a.url"),
         ('[servers.a]\nurl = "pacs.invalid"', "must look like"),
