@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -9,6 +10,9 @@ from medassist.cli.options import COLLECTION_HELP, add_folder_options, add_image
 from medassist.cli.results import printable
 from medassist.errors import MedAssistError
 from medassist.locations import data_folder
+
+if TYPE_CHECKING:
+    from medassist.library.importing import Outcome
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -60,16 +64,21 @@ def _add(arguments: Namespace) -> int:
             raise MedAssistError("None of the images was found. Give their folder with --images.")
         assistant = Assistant(arguments.home, arguments.data, device, arguments.checkpoint)
         outcomes = add_records(assistant.library, assistant.model, usable, arguments.force)
-        left_out, known = 0, {record.id for record in usable if record.id in assistant.library}
-        for record, objection in tqdm(
-            outcomes, "adding", len(usable), mininterval=1, disable=None if leads else True
-        ):
-            if objection:
-                left_out += 1
-                known.discard(record.id)
-                tqdm.write(printable(f"Left out {record.id}: {objection}"), file=sys.stderr)
+        left_out = replaced = 0
+        for outcome in tqdm(outcomes, "adding", len(usable), mininterval=1, disable=None if leads else True):
+            left_out, replaced = left_out + bool(outcome.objection), replaced + outcome.replaced
+            if remark := _remark(outcome):
+                tqdm.write(printable(remark), file=sys.stderr)
     if leads:
         print(f"Added {len(usable) - left_out:,} of {len(records):,} studies to the library.")
-        if known:
-            print(f"{len(known):,} of them replaced a study with the same id.")
+        if replaced:
+            print(f"{replaced:,} of them replaced a study with the same id and image.")
     return int(left_out == len(usable))
+
+
+def _remark(outcome: "Outcome") -> str:
+    if outcome.objection:
+        return f"Left out {outcome.record.id}: {outcome.objection}"
+    if outcome.stored_as != outcome.record.id:
+        return f"Added as {outcome.stored_as}: a study with other images is {outcome.record.id}."
+    return ""

@@ -28,15 +28,24 @@ class _Embedded:
     vector: Vectors
 
 
+@dataclass(frozen=True)
+class Outcome:
+    record: Record
+    objection: str = ""
+    """Why the study was left out, if it was."""
+    stored_as: str = ""
+    replaced: bool = False
+
+
 def add_records(
     library: "Library", model: Model, records: Sequence[Record], force: bool = False
-) -> Iterator[tuple[Record, str]]:
-    """Each study, with why it was left out, if it was. A team embeds together, and its leader stores."""
+) -> Iterator[Outcome]:
+    """A team embeds together, and its leader stores."""
     for start in range(0, len(records), team.size()):
         turn = records[start : start + team.size()]
         outcomes = team.gathered([_embedded(record, model, force) for record in team.share(turn)])
         for record, (outcome,) in zip(turn, outcomes, strict=False):
-            yield record, outcome if isinstance(outcome, str) else _stored(library, record, outcome)
+            yield Outcome(record, outcome) if isinstance(outcome, str) else _stored(library, record, outcome)
 
 
 def _embedded(record: Record, model: Model, force: bool) -> _Embedded | str:
@@ -50,10 +59,11 @@ def _embedded(record: Record, model: Model, force: bool) -> _Embedded | str:
     return _Embedded(case, [view.check.projection for view in views], model.embed(views))
 
 
-def _stored(library: "Library", record: Record, embedded: _Embedded) -> str:
-    tags = record.tags or record.findings
-    entry = Entry(record.id, True, record.findings_text, record.impression_text, tags, record.findings, ())
+def _stored(library: "Library", record: Record, embedded: _Embedded) -> Outcome:
     if library.is_shipped(record.id):
-        return "a shipped reference case has this id."
+        return Outcome(record, "a shipped reference case has this id.")
+    case_id, tags = library.id_for(record.id, embedded.case), record.tags or record.findings
+    entry = Entry(case_id, True, record.findings_text, record.impression_text, tags, record.findings, ())
+    replaced = case_id in library
     library.add(entry, embedded.case, embedded.projections, embedded.vector)
-    return ""
+    return Outcome(record, stored_as=case_id, replaced=replaced)

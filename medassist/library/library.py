@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from threading import RLock
 
@@ -70,6 +71,15 @@ class Library:
             if old is not None:
                 self.index.remove(old)
             self._catch_up()
+
+    def id_for(self, wanted: str, case: Case) -> str:
+        """`wanted`, numbered if a case with other images has it: file names repeat between collections."""
+        for number in count(1):
+            candidate = wanted if number == 1 else f"{wanted} ({number})"
+            entry = self.store.entry(self.store.number_of(candidate))
+            if not entry or self._pictures.has_any(entry, [view.pixels for view in case.views]):
+                break
+        return candidate
 
     def remove(self, case_id: str) -> None:
         with self._lock:

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 from uuid import uuid4
@@ -27,6 +28,10 @@ class Pictures:
         name = f"{uuid4().hex}.png"
         write_atomically(self._folder(case_id) / name, png_of(pixels))
         return name
+
+    def has_any(self, entry: Entry, images: Iterable[Pixels]) -> bool:
+        kept = {view.path.read_bytes() for view in self.views(entry) if view.path.is_file()}
+        return any(png_of(pixels) in kept for pixels in images)
 
     def erase(self, case_id: str, but: tuple[str, ...] = ()) -> None:
         for path in self._folder(case_id).glob("*"):

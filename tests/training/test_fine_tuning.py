@@ -100,6 +100,23 @@ def test_library_add_lists_what_it_leaves_out(table, tmp_path, capsys):
     assert main(["library", "remove", "A"]) == 0 and not Assistant().in_library("A")
 
 
+def test_two_tables_with_one_file_name_both_stay_in_the_library(table, tmp_path, capsys):
+    def add(ward, number, report):
+        (tmp_path / ward).mkdir(exist_ok=True)
+        (tmp_path / ward / "1.png").write_bytes((table.parent / f"{number}.png").read_bytes())
+        (tmp_path / ward / "t.csv").write_text(f"image,report\n1.png,{report}\n")
+        assert main(["library", "add", str(tmp_path / ward / "t.csv"), "--force"]) == 0
+        return capsys.readouterr()
+
+    add("east", 0, "East.")
+    second = add("west", 1, "West.")
+    assert "Added as 1.png (2)" in second.err and "replaced" not in second.out
+    assert "1 of them replaced" in add("west", 1, "Corrected.").out
+    found = Assistant().analyze(read_case([table.parent / "0.png"]), 5000, force=True).neighbours
+    own = {each.id: each.report for each in found if each.own}
+    assert own == {"1.png": "East.", "1.png (2)": "Corrected."}
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
