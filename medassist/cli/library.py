@@ -51,13 +51,13 @@ def _add(arguments: Namespace) -> int:
 
     records = read_source(arguments.collection, data_folder(arguments.data, arguments.home), arguments.images)
 
-    from medassist import team
+    from medassist import process_group
     from medassist.assistant import Assistant
     from medassist.library.importing import add_records
     from medassist.models.device import choose_device
 
-    with team.joined(choose_device(arguments.device)) as device:
-        usable, leads = [record for record in records if record.paths], team.leads()
+    with process_group.joined(choose_device(arguments.device)) as device:
+        usable, leads = [record for record in records if record.paths], process_group.is_main()
         for line in missing_images(records) if leads else ():
             print(printable(line), file=sys.stderr)
         if not usable:

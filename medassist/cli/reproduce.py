@@ -26,15 +26,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from medassist import team
+    from medassist import process_group
     from medassist.models.device import choose_device
 
     out = arguments.out or (home_folder(arguments.home) / "results" if arguments.collection else Path("docs"))
     out.mkdir(parents=True, exist_ok=True)
     systems = [system for name, system in SYSTEMS.items() if name in (arguments.only or SYSTEMS)]
-    with team.joined(choose_device(arguments.device)) as device:
+    with process_group.joined(choose_device(arguments.device)) as device:
         results = train_and_score(systems, arguments, device)
-        if team.leads():
+        if process_group.is_main():
             from medassist.papers.page import PAGE, TABLE, publish
 
             publish(results, out)

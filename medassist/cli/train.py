@@ -40,22 +40,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     _check(arguments)
 
-    from medassist import team
+    from medassist import process_group
     from medassist.models.checkpoint import save_checkpoint
     from medassist.models.device import choose_device
 
-    with team.joined(choose_device(arguments.device)) as device:
+    with process_group.joined(choose_device(arguments.device)) as device:
         if arguments.system:
             from medassist.papers.page import tables
 
             results = train_and_score([SYSTEMS[arguments.system]], arguments, device, arguments.out)
-            if team.leads():
+            if process_group.is_main():
                 print(*tables(results), sep="\n\n")
             return 0
         out = arguments.out or home_folder(arguments.home) / "model"
         out.mkdir(parents=True, exist_ok=True)
         checkpoint = _fine_tuned(arguments, device, out) if arguments.parent else _trained(arguments, device)
-        if team.leads():
+        if process_group.is_main():
             save_checkpoint(checkpoint, out)
             print(f"The checkpoint is in {out}. Use it with --checkpoint {out}")
     return 0
@@ -93,14 +93,14 @@ def _trained(arguments: Namespace, device: "torch.device") -> "Checkpoint":
 
 
 def _fine_tuned(arguments: Namespace, device: "torch.device", out: Path) -> "Checkpoint":
-    from medassist import team
+    from medassist import process_group
     from medassist.datasets.openi import read_openi
     from medassist.datasets.sources import read_source, remarks
     from medassist.models.checkpoint import load_checkpoint
     from medassist.training.fine_tuning import EPOCHS, fine_tune
 
     def say(line: str) -> None:
-        if team.leads():
+        if process_group.is_main():
             print(printable(line), file=sys.stderr)
 
     home = home_folder(arguments.home)

@@ -2,13 +2,21 @@
 
 from pathlib import Path
 
+from medassist.datasets.annotated import read_anatomy, read_rsna, read_siim
 from medassist.datasets.nih import read_nih
 from medassist.datasets.not_chest import read_not_chest
 from medassist.datasets.openi import read_openi
 from medassist.datasets.record import Record
 from medassist.datasets.roco import read_roco
 
-_OPTIONAL = {"nih": read_nih, "roco-chest": read_roco, "not-chest": read_not_chest}
+_OPTIONAL = {
+    "nih": read_nih,
+    "roco-chest": read_roco,
+    "not-chest": read_not_chest,
+    "anatomy": read_anatomy,
+    "rsna": read_rsna,
+    "siim": read_siim,
+}
 
 
 def read_collections(data: Path) -> list[Record]:

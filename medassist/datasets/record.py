@@ -52,6 +52,10 @@ class Record:
     boxes: tuple[Box, ...] = ()
     facts: Mapping[str, str] = field(default_factory=dict)
     """What results are broken down by: sex, age, view position and the like."""
+    masks: Mapping[str, Path] = field(default_factory=dict)
+    """By finding, a picture that is white where it lies."""
+    outlines: Path | None = None
+    """A picture whose bits are the patient's right lung (1), the left lung (2) and the heart (4)."""
 
     @property
     def report(self) -> str:

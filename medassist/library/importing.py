@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from medassist import team
+from medassist import process_group
 from medassist.datasets.record import Record
 from medassist.errors import MedAssistError
 from medassist.imaging import read_image
@@ -41,9 +41,9 @@ def add_records(
     library: "Library", model: Model, records: Sequence[Record], force: bool = False
 ) -> Iterator[Outcome]:
     """A team embeds together, and its leader stores."""
-    for start in range(0, len(records), team.size()):
-        turn = records[start : start + team.size()]
-        outcomes = team.gathered([_embedded(record, model, force) for record in team.share(turn)])
+    for start in range(0, len(records), process_group.world_size()):
+        turn = records[start : start + process_group.world_size()]
+        outcomes = process_group.gather([_embedded(record, model, force) for record in process_group.shard(turn)])
         for record, (outcome,) in zip(turn, outcomes, strict=False):
             yield Outcome(record, outcome) if isinstance(outcome, str) else _stored(library, record, outcome)
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from medassist import team
+from medassist import process_group
 from medassist.assistant import Assistant
 from medassist.datasets.sources import NAMED, name_of, read_source, remarks
 from medassist.errors import MedAssistError
@@ -54,7 +54,7 @@ def run_systems(
                     raise MedAssistError(f"{system.name} needs {lacking}, which {workshop.name} lacks.")
                 _say(f"{system.name} is left out: {workshop.name} lacks {lacking}.")
             elif system.name == "medassist":
-                results += _ours(workshop, data) if team.leads() else []
+                results += _ours(workshop, data) if process_group.is_main() else []
             else:
                 own = collection == _collections_of(system)[0]
                 folder = out or Installed(home).folder / (
@@ -82,9 +82,9 @@ def _workshop(
 def _trained_and_scored(system: System, workshop: Workshop, folder: Path | None) -> Iterator[Result]:
     for number, variant in enumerate(workshop.variants(system)):
         table, installs = workshop.folder(variant) / "results.csv", folder is not None and number == 0
-        scored = team.leaders(table.exists())
+        scored = process_group.broadcast(table.exists())
         trained = workshop.train(variant) if installs or not scored else None
-        if not team.leads():
+        if not process_group.is_main():
             continue
         if trained and not scored:
             write_results(list(score(trained, variant, workshop)), table)
@@ -109,5 +109,5 @@ def _averaged(results: Iterator[Result]) -> list[Result]:
 
 
 def _say(text: str) -> None:
-    if team.leads():
+    if process_group.is_main():
         print(one_line(text), file=sys.stderr)

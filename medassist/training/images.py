@@ -49,7 +49,8 @@ def load_images(
     """The pixels stream from `cache`, except on a GPU that has room for them all."""
     pairs = [(record, view) for record in records for view in record.views if view.path]
     paths = [view.path for _, view in pairs if view.path]
-    stem = cache / sha256(f"{size} {preparation.__name__} {fingerprint(records)}".encode()).hexdigest()[:16]
+    files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+    stem = cache / sha256(ascii((size, preparation.__name__, files)).encode()).hexdigest()[:16]
     grey_file, crops_file = stem.with_suffix(".grey.npy"), stem.with_suffix(".crops.npy")
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Of the processes that share a disk, the first prepares the images for all.

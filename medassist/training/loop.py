@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 from tqdm import tqdm
 
-from medassist import team
+from medassist import process_group
 from medassist.models.device import has_bf16
 from medassist.training.state import Progress, restore, store
 
@@ -31,6 +32,8 @@ class Schedule:
     decay: float | None = None
     """In place of one cycle: a steady rate, times this after each epoch without a lower loss on `val`."""
     clip: float = 2.0
+    last_share: float | None = None
+    """In place of the cosine: a straight line from the peak to this share of it."""
 
     def share_of_rate(self, progress: float, setbacks: int = 0) -> float:
         """One cycle is a linear rise, then half a cosine."""
@@ -38,7 +41,10 @@ class Schedule:
             return self.decay**setbacks
         if progress < self.warm_up:
             return progress / self.warm_up
-        return 0.5 + 0.5 * math.cos(math.pi * (progress - self.warm_up) / (1 - self.warm_up))
+        fallen = (progress - self.warm_up) / (1 - self.warm_up)
+        if self.last_share is not None:
+            return 1 - fallen * (1 - self.last_share)
+        return 0.5 + 0.5 * math.cos(math.pi * fallen)
 
 
 def fit(
@@ -53,37 +59,42 @@ def fit(
 ) -> list[float]:
     """Trains `model` from where `state_file` left it, and returns the mean loss of every epoch.
 
-    A batch is a sequence of rows, and `loss_of` gives their mean loss. The team's processes each take a share
+    A batch is a sequence of rows, and `loss_of` gives their mean loss. The processes each take a share
     of every batch, unless `divided` is false. With `patience`, `validate` must give a loss.
     """
     device = next(model.parameters()).device
     optimizer = torch.optim.AdamW(_groups(model, schedule, rate_scale), fused=True)
     progress = restore(state_file, model, optimizer)
+    parallel_loss = _parallel(model, loss_of)
     saved = monotonic()
     while not _finished(progress, schedule):
         epoch = len(progress.losses)
         # Seeded by epoch, so that a resumed run, and each process, draws what an unbroken one would.
         torch.manual_seed(epoch)
         batches = batches_of(epoch)
+        if process_group.rank():
+            # The same batches in every process, but not the same augmentations.
+            torch.manual_seed(epoch + (process_group.rank() << 20))
         model.train()
         total = torch.zeros((), device=device)
         title = f"{state_file.stem} {epoch + 1}/{schedule.epochs}"
-        with tqdm(total=len(batches), desc=title, mininterval=1, disable=not team.leads()) as bar:
+        with tqdm(total=len(batches), desc=title, mininterval=1, disable=not process_group.is_main()) as bar:
             for step, batch in enumerate(batches, start=1):
                 done = (epoch + (step - 0.5) / len(batches)) / schedule.epochs
                 for group in optimizer.param_groups:
                     group["lr"] = schedule.share_of_rate(done, progress.setbacks) * group["peak"]
                 optimizer.zero_grad()
-                total += _backward(model, batch, loss_of, divided)
+                total += _backward(batch, parallel_loss, divided, device)
                 nn.utils.clip_grad_norm_(model.parameters(), schedule.clip)
                 optimizer.step()
                 bar.update()
                 if step % _STEPS_BETWEEN_READINGS == 0:
                     bar.set_postfix(loss=float(total) / step, refresh=False)
-            progress.losses.append(float(total) / len(batches))
+            process_group.all_reduce([total])
+            progress.losses.append(float(total) / process_group.world_size() / len(batches))
             _average_statistics(model)
             model.eval()
-            scores = {"val": team.leaders(validate())} if validate else {}
+            scores = {"val": process_group.broadcast(validate())} if validate else {}
             bar.set_postfix({"loss": progress.losses[-1]} | scores, refresh=False)
         if schedule.patience:
             progress.val_losses.append(scores["val"])
@@ -102,24 +113,37 @@ def _finished(progress: Progress, schedule: Schedule) -> bool:
     return len(progress.losses) >= schedule.epochs or progress.stale_epochs == (schedule.patience or -1)
 
 
-def _backward(model: nn.Module, batch: Batch, loss_of: Callable[[Batch], Tensor], divided: bool) -> Tensor:
-    """Leaves the whole batch's gradients in every process, and returns its loss."""
-    device = next(model.parameters()).device
+class _Objective(nn.Module):
+    """`DistributedDataParallel` averages the gradients only of what runs inside a module's `forward`."""
+
+    def __init__(self, model: nn.Module, loss_of: Callable[[Any], Tensor]) -> None:
+        super().__init__()
+        self.model, self.forward = model, loss_of
+
+
+def _parallel(model: nn.Module, loss_of: Callable[[Batch], Tensor]) -> Callable[[Batch], Tensor]:
+    if process_group.world_size() == 1:
+        return loss_of
+    objective = _Objective(model, loss_of)
+    return DistributedDataParallel(objective, broadcast_buffers=False, find_unused_parameters=True)
+
+
+def _backward(batch: Batch, loss_of: Callable[[Batch], Tensor], divided: bool, device: torch.device) -> Tensor:
+    """Returns this process's part of the batch's loss. The mean over the processes is the whole."""
+    processes = process_group.world_size()
     # A batch norm needs two rows, so every process takes the whole of a batch too small to divide.
-    divided = divided and len(batch) >= 2 * team.size()
-    rows = team.share(batch) if divided else batch
+    divided = divided and len(batch) >= 2 * processes
+    rows = process_group.shard(batch) if divided else batch
     with torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device)):
-        loss = loss_of(rows) * (len(rows) / len(batch) if divided else 1 / team.size())
+        loss = loss_of(rows) * (processes * len(rows) / len(batch) if divided else 1)
     loss.backward()
-    loss = loss.detach().float()
-    team.add_up([loss, *(parameter.grad for parameter in model.parameters() if parameter.grad is not None)])
-    return loss
+    return loss.detach().float()
 
 
 def _average_statistics(model: nn.Module) -> None:
     """Each process's batch norms have seen only its own rows."""
-    statistics = [value.div_(team.size()) for name, value in model.named_buffers() if ".running_" in name]
-    team.add_up(statistics)
+    statistics = [value.div_(process_group.world_size()) for name, value in model.named_buffers() if ".running_" in name]
+    process_group.all_reduce(statistics)
 
 
 def _groups(

@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
-from medassist import team
+from medassist import process_group
 from medassist.storage import write_atomically
 
 
@@ -40,15 +40,15 @@ def store(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, progre
         tensors |= {f"optimizer/{index}/{name}": value for name, value in state.items()}
     tensors["losses"] = torch.tensor(progress.losses, dtype=torch.float64)
     tensors["val_losses"] = torch.tensor(progress.val_losses, dtype=torch.float64)
-    if team.leads():
+    if process_group.is_main():
         write_atomically(path, save({name: value.cpu().contiguous() for name, value in tensors.items()}))
 
 
 def restore(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer) -> Progress:
     tensors = _read(path)
     if not tensors:
-        if team.size() > 1:
-            model.load_state_dict(team.leaders({name: own.cpu() for name, own in model.state_dict().items()}))
+        if process_group.world_size() > 1:
+            model.load_state_dict(process_group.broadcast({name: own.cpu() for name, own in model.state_dict().items()}))
         return Progress()
     model.load_state_dict(_under("model/", tensors))
     state: dict[int, dict[str, Tensor]] = {}
@@ -69,7 +69,7 @@ def trained_weights(path: Path) -> dict[str, Tensor]:
 
 def _read(path: Path) -> dict[str, Tensor]:
     # Only the leader's machine has the file.
-    content = team.leaders(path.read_bytes() if team.leads() and path.exists() else b"")
+    content = process_group.broadcast(path.read_bytes() if process_group.is_main() and path.exists() else b"")
     return load(content) if content else {}
 
 

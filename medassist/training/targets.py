@@ -48,6 +48,11 @@ def targets_of(
 def _weak_labels(record: Record) -> dict[str, tuple[float, float]]:
     if record.collection == "roco":
         return {name: (0.0, _UNMENTIONED_WEIGHT) for name in FINDINGS if name not in record.labels}
+    if record.collection == "rsna":
+        like_pneumonia = float(record.labels["opacity"])
+        return {"airspace disease": (like_pneumonia, 1.0), "consolidation": (like_pneumonia, 0.4)}
+    if record.collection == "anatomy":
+        return {"pneumothorax": (0.0, 1.0)}
     if record.collection == "nih":
         opaque = bool(_NIH_OPACITIES.intersection(record.tags))
         return {"opacity": (float(opaque), 0.3)} if opaque or not record.findings else {}
@@ -60,5 +65,7 @@ def _extras(record: Record) -> dict[str, bool]:
     extras = {f"{record.collection}:{tag.partition('/')[0].strip()}": True for tag in record.tags}
     if "age" in record.facts:
         extras |= {f"older than {age}": int(record.facts["age"]) > age for age in (35, 50, 65)}
-        extras |= {"male": record.facts["sex"] == "M", "bedside": record.facts["view position"] == "AP"}
+        extras |= {"male": record.facts["sex"] == "M"}
+    if "view position" in record.facts:
+        extras["bedside"] = record.facts["view position"] == "AP"
     return extras

@@ -1,0 +1,109 @@
+"""Draws augmented batches of views, with their labels, regions and outlines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import affine_grid, grid_sample
+
+from medassist.datasets.record import Record, View
+from medassist.findings.vocabulary import CORE_FINDINGS
+from medassist.training.augment import chance, place, placement, resized, uniform, vary_tone
+from medassist.training.images import ImageSet
+from medassist.training.regions import SIDE, Regions, organ_masks, regions_of
+from medassist.training.targets import mirrored_order, targets_of
+
+STRESSED = (*CORE_FINDINGS, "pneumothorax", "mass", "nodule", "consolidation")
+# How often a view is drawn, by its collection or its collection and stratum.
+_SHARES = {"openi": 0.8, "nih": 0.8, "nih 128": 0.2, "roco": 0.4, "rsna": 0.55, "siim": 1.0, "anatomy": 1.3}
+_LATERAL_SHARE, _LATERAL_WEIGHT = 0.28, 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    images: Tensor
+    targets: Tensor
+    weights: Tensor
+    sources: Tensor
+    regions: list[tuple[int, int, Regions]]
+    """With the row and the label that each belongs to."""
+    outlined: list[int]
+    outlines: Tensor
+    """Of the `outlined` rows."""
+
+
+class Sampler:
+    def __init__(self, images: ImageSet, labels: Sequence[str], size: int, device: torch.device) -> None:
+        self.images, self.labels, self.size, self.device = images, list(labels), size, device
+        pairs = torch.tensor([targets_of(record, labels, STRESSED) for record in images.records])
+        lateral = torch.tensor([view.projection == "lateral" for view in images.views])
+        self.targets = pairs[..., 0]
+        self.weights = pairs[..., 1] * torch.where(lateral, _LATERAL_WEIGHT, 1.0)[:, None]
+        sources = list(map(source_of, images.records))
+        self.source_names = sorted(set(sources))
+        self.sources = torch.tensor([self.source_names.index(source) for source in sources])
+        self.shares = torch.tensor(list(map(_share, images.records, images.views)))
+        self._mirror = torch.tensor(mirrored_order(labels))
+
+    def epoch(self, views: int, batch_size: int) -> list[Tensor]:
+        """Systematic sampling: each view comes as often as its share says, give or take one."""
+        order = torch.randperm(len(self.shares))
+        ends = self.shares[order].double().cumsum(0)
+        count = max(views // batch_size, 1) * batch_size
+        rows = order[torch.searchsorted(ends, (torch.arange(count) + torch.rand(())) * ends[-1] / count)]
+        return list(rows[torch.randperm(count)].view(-1, batch_size))
+
+    def draw(self, rows: Tensor) -> Batch:
+        images = self.images.batch(rows, self.device)
+        targets, weights = self.targets[rows].to(self.device), self.weights[rows].to(self.device)
+        records = [self.images.records[row] for row in rows.tolist()]
+        crops = self.images.crops[rows]
+        regions = [
+            regions_of(record, self.images.views[row], crop)
+            for row, record, crop in zip(rows.tolist(), records, crops, strict=True)
+        ]
+        mirrored = chance(images, 0.4)
+        matrices = placement(images, uniform(images, 0.82, 1.06), 7, 0.07, mirrored)
+        outlines = {}
+        for number, record in enumerate(records):
+            if record.outlines:
+                masks = _moved(organ_masks(record.outlines, crops[number]), matrices[number])
+                outlines[number] = masks[[1, 0, 2]] if mirrored[number] else masks
+        return Batch(
+            images=vary_tone(place(resized(images, self.size), matrices)),
+            targets=torch.where(mirrored.view(-1, 1), targets[:, self._mirror], targets),
+            weights=weights,
+            sources=self.sources[rows].to(self.device),
+            regions=[
+                (
+                    number,
+                    self.labels.index(each.finding),
+                    Regions(each.finding, _moved(each.masks, matrices[number]), each.traced),
+                )
+                for number, own in enumerate(regions)
+                for each in own
+            ],
+            outlined=list(outlines),
+            outlines=torch.stack(list(outlines.values())) if outlines else images.new_zeros(0, 3, SIDE, SIDE),
+        )
+
+
+def source_of(record: Record) -> str:
+    return f"{record.collection} {record.facts.get('stratum', '')}".strip()
+
+
+def _share(record: Record, view: View) -> float:
+    share = _SHARES.get(source_of(record), _SHARES.get(record.collection, 1.0))
+    if view.projection == "lateral":
+        share *= _LATERAL_SHARE
+    if record.labels.get("pneumothorax"):
+        return share * 3
+    return share * (2 if any(map(record.labels.get, STRESSED)) and record.collection != "anatomy" else 1)
+
+
+@torch.autocast("cpu", enabled=False)
+@torch.autocast("cuda", enabled=False)
+def _moved(masks: Tensor, matrix: Tensor) -> Tensor:
+    grid = affine_grid(matrix[None], [1, *masks.shape], align_corners=False)
+    return grid_sample(masks[None].to(matrix.device), grid, align_corners=False)[0]
