@@ -16,6 +16,8 @@ from medassist.imaging.orientation import Correction
 Status = Literal["present", "uncertain", "absent", "not assessed"]
 Section = Literal["findings", "impression"]
 Projection = Literal["frontal", "lateral"]
+# Two ends, each across and down, in fractions of a view as displayed.
+Line = tuple[tuple[float, float], tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,21 @@ class Reliability:
     positives: int
     cases: int
     collection: str
+    split: str = "val"
+    """`test` once the checkpoint has been scored there. `val` chose the threshold, so its figures flatter."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a finding lies. What the model is unsure of is None."""
+
+    side: str | None
+    """The patient's."""
+    zone: str | None
+    severity: str | None
+    view: int
+    box: tuple[float, float, float, float]
+    """Left, top, right and bottom, in fractions of that view as displayed."""
 
 
 @dataclass(frozen=True)
@@ -49,11 +66,22 @@ class Finding:
     side: str | None = None
     zone: str | None = None
     severity: str | None = None
+    places: tuple[Place, ...] = ()
+    """Likeliest first. `side`, `zone` and `severity` sum them up."""
+    needs_look: bool = False
+    """It is urgent and too faint to call, but past its sensitive threshold, so the draft does not deny it."""
 
     @property
     def present(self) -> bool:
         """Whether the draft asserts it, hedged or not."""
         return self.status in ("present", "uncertain")
+
+    @property
+    def weight(self) -> float:
+        """From 0 to 1. What is called outweighs what needs a look, and that outweighs the rest."""
+        if self.present:
+            return 0.5 + self.probability / 2
+        return (self.needs_look + self.probability) / 4
 
 
 @dataclass(frozen=True)
@@ -82,6 +110,8 @@ class Sentence:
     needs_confirmation: bool = False
     """It speaks of something that the model does not assess."""
     fixed_phrase: bool = False
+    look_for: tuple[str, ...] = ()
+    """The findings that need a look, whose denial this line stands in for. It needs confirmation too."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +179,27 @@ class Opinion:
     """Of every tag that it knows."""
 
 
+@dataclass(frozen=True)
+class Ratio:
+    """The cardiothoracic ratio of a frontal view."""
+
+    value: float
+    view: int
+    heart: Line
+    chest: Line
+    bedside: bool
+    """The header or the pixels say AP, which enlarges the heart."""
+
+
+@dataclass(frozen=True)
+class SecondOpinion:
+    """What a second reader, chosen by the user, makes of the findings that it knows."""
+
+    reader: str
+    probabilities: dict[str, float]
+    present: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Analysis:
     model_version: str
@@ -164,13 +215,27 @@ class Analysis:
     """The encoder's output, from which the assistant redrafts, searches and draws heat maps."""
     opinion: Opinion | None = None
     """Set when the checkpoint is a paper's system. The findings and the draft then come from it."""
+    ratio: Ratio | None = None
+    second_opinion: SecondOpinion | None = None
+
+    @property
+    def disagreements(self) -> tuple[str, ...]:
+        """The findings that one of the model and the second reader calls, and the other does not."""
+        second = self.second_opinion
+        return tuple(
+            finding.name
+            for finding in self.findings
+            if second
+            and finding.name in second.probabilities
+            and not finding.overridden
+            and finding.present != (finding.name in second.present)
+        )
 
     @property
     def urgency(self) -> float:
         """From 0 to 1, for sorting a worklist."""
         weighed = (
-            VOCABULARY[finding.name].urgency
-            * (0.5 + finding.probability / 2 if finding.present else finding.probability / 4)
+            VOCABULARY[finding.name].urgency * finding.weight
             for finding in self.findings
             if finding.status != "not assessed"
         )
@@ -180,5 +245,9 @@ class Analysis:
         """A small grid from 0 to 1 that lies on the view when stretched over all of its pixels."""
         if "maps" not in self.tensors or not 0 <= view < len(self.views):
             raise MedAssistError("This view has no heat maps: it was not analysed.")
-        cells = self.tensors["maps"][view, FINDINGS.index(term_named(finding).name)]
+        # By this analysis's own findings, since the vocabulary may have grown since it was stored.
+        name, names = term_named(finding).name, [each.name for each in self.findings] or FINDINGS
+        if name not in names:
+            raise MedAssistError(f"This analysis has no heat map of {name}. Analyse the case again.")
+        cells = self.tensors["maps"][view, names.index(name)]
         return spread(cells, self.tensors["crops"][view], int(self.tensors["turns"][view]))

@@ -9,10 +9,20 @@ from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from medassist.analysis import Analysis, Draft, Finding, Neighbour, Opinion, Override, ViewCheck
+from medassist.analysis import (
+    Analysis,
+    Draft,
+    Finding,
+    Neighbour,
+    Opinion,
+    Override,
+    Ratio,
+    SecondOpinion,
+    ViewCheck,
+)
 from medassist.errors import MedAssistError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FIELDS: dict[str, Any] = {
     "model_version": str,
     "chest_radiograph": bool,
@@ -23,7 +33,11 @@ _FIELDS: dict[str, Any] = {
     "neighbours": tuple[Neighbour, ...],
     "overrides": dict[str, Override],
     "opinion": Opinion | None,
+    "ratio": Ratio | None,
+    "second_opinion": SecondOpinion | None,
 }
+# An analysis of version 1 may lack these.
+_OPTIONAL = dict.fromkeys(("opinion", "ratio", "second_opinion"))
 _ADAPTERS: dict[str, TypeAdapter[object]] = {name: TypeAdapter(kind) for name, kind in _FIELDS.items()}
 
 
@@ -41,7 +55,7 @@ def dump_analysis(analysis: Analysis) -> bytes:
 def load_analysis(content: bytes) -> Analysis:
     try:
         tensors = load(content)
-        described: dict[str, Any] = {"opinion": None} | json.loads(tensors.pop("json").tobytes())
+        described: dict[str, Any] = _OPTIONAL | json.loads(tensors.pop("json").tobytes())
         if described["format"] > FORMAT_VERSION:
             raise MedAssistError("This analysis was stored by a newer MedAssist. Upgrade to open it.")
         fields = {name: adapter.validate_python(described[name]) for name, adapter in _ADAPTERS.items()}

@@ -43,7 +43,9 @@ def add_records(
     """A team embeds together, and its leader stores."""
     for start in range(0, len(records), process_group.world_size()):
         turn = records[start : start + process_group.world_size()]
-        outcomes = process_group.gather([_embedded(record, model, force) for record in process_group.shard(turn)])
+        outcomes = process_group.gather(
+            [_embedded(record, model, force) for record in process_group.shard(turn)]
+        )
         for record, (outcome,) in zip(turn, outcomes, strict=False):
             yield Outcome(record, outcome) if isinstance(outcome, str) else _stored(library, record, outcome)
 

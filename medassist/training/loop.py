@@ -128,7 +128,9 @@ def _parallel(model: nn.Module, loss_of: Callable[[Batch], Tensor]) -> Callable[
     return DistributedDataParallel(objective, broadcast_buffers=False, find_unused_parameters=True)
 
 
-def _backward(batch: Batch, loss_of: Callable[[Batch], Tensor], divided: bool, device: torch.device) -> Tensor:
+def _backward(
+    batch: Batch, loss_of: Callable[[Batch], Tensor], divided: bool, device: torch.device
+) -> Tensor:
     """Returns this process's part of the batch's loss. The mean over the processes is the whole."""
     processes = process_group.world_size()
     # A batch norm needs two rows, so every process takes the whole of a batch too small to divide.
@@ -142,7 +144,9 @@ def _backward(batch: Batch, loss_of: Callable[[Batch], Tensor], divided: bool, d
 
 def _average_statistics(model: nn.Module) -> None:
     """Each process's batch norms have seen only its own rows."""
-    statistics = [value.div_(process_group.world_size()) for name, value in model.named_buffers() if ".running_" in name]
+    statistics = [
+        value.div_(process_group.world_size()) for name, value in model.named_buffers() if ".running_" in name
+    ]
     process_group.all_reduce(statistics)
 
 

@@ -48,7 +48,9 @@ def restore(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer) -> P
     tensors = _read(path)
     if not tensors:
         if process_group.world_size() > 1:
-            model.load_state_dict(process_group.broadcast({name: own.cpu() for name, own in model.state_dict().items()}))
+            model.load_state_dict(
+                process_group.broadcast({name: own.cpu() for name, own in model.state_dict().items()})
+            )
         return Progress()
     model.load_state_dict(_under("model/", tensors))
     state: dict[int, dict[str, Tensor]] = {}

@@ -1,0 +1,22 @@
+"""What sees the image: the interface that MedAssist's own model and a user's second reader share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from medassist.imaging.case import Image
+
+
+class ImageReader(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> str:
+        """Differs whenever its answers may."""
+
+    @property
+    def thresholds(self) -> Mapping[str, float]:
+        """For each finding of the vocabulary that it assesses, the probability from which it is called."""
+
+    def read(self, views: Sequence[Image]) -> Mapping[str, float]:
+        """The probabilities of those findings in one case. Its views are upright, the frontal ones first."""
