@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from medassist.analysis import Override
     from medassist.assistant import Assistant
     from medassist.errors import MedAssistError
+    from medassist.findings.reader import read_report
     from medassist.imaging import read_case, read_image
 
 __version__ = "0.1.0"
-__all__ = ["Assistant", "MedAssistError", "Override", "read_case", "read_image"]
+__all__ = ["Assistant", "MedAssistError", "Override", "read_case", "read_image", "read_report"]
 
 # ONNX Runtime would otherwise report its use to its maker, from the moment that it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -27,6 +28,7 @@ _MODULES = {
     "Override": "analysis",
     "read_case": "imaging",
     "read_image": "imaging",
+    "read_report": "findings.reader",
 }
 
 

@@ -7,25 +7,76 @@ def words(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})\b")
 
 
-_HEART = r"(?:heart|cardiac|cardio ?mediastinal|cardiopericardial)"
+_SHORTHAND = {
+    words(short): spelled
+    for short, spelled in {
+        r"b/l|bilat": "bilateral",
+        r"w/o": "without",
+        r"r/o": "rule out",
+        r"h/o|hx of": "history of",
+        r"c/w": "consistent with",
+        r"s/p": "status post",
+        r"neg": "negative",
+        r"poss": "possible",
+        r"prob": "probable",
+        r"can ?['’]?t": "cannot",
+        r"r ?[<>] ?l|l ?[<>] ?r": "bilateral",
+        r"rt?(?![\d'])": "right",
+        r"(?<!\d )lt?(?![\d']| \d\b)": "left",
+        **{
+            f"{side[0]}{level[0]}{part[0]}": f"{side} {level} {part}"
+            for side in ("left", "right")
+            for level in ("upper", "middle", "lower")
+            for part in ("lobe", "zone")
+        },
+    }.items()
+}
+_ANY_SHORTHAND = re.compile(
+    "(?:{})(?:\\.(?= ))?|\\bw/ ?".format("|".join(each.pattern for each in _SHORTHAND))
+)
+_HYPHEN = re.compile(r"(?<=[a-z])[-‐‑–](?: |(?=[a-z]))")
+
+
+def plain_words(sentence: str) -> str:
+    """In lower case, without hyphens, and with shorthand for places and cues spelled out."""
+    text = _ANY_SHORTHAND.sub(_spelled, sentence.lower().replace("n't ", " not ").replace(" :", ":"))
+    return _HYPHEN.sub(" ", text).replace("ca not", "cannot")
+
+
+def _spelled(match: re.Match[str]) -> str:
+    short = match[0].rstrip(".")
+    return next((spelled for each, spelled in _SHORTHAND.items() if each.fullmatch(short)), "with ")
+
+
+_HEART = r"(?:heart|cardiac|cardio ?mediastinal|cardio ?pericardial)"
 _HEART_OUTLINE = rf"{_HEART}(?: (?:size|silhouettes?|shadow|contours?))?"
-_DIAPHRAGM = r"(?:hemi-?)?diaphragms?"
+_DIAPHRAGM = r"(?:hemi[- ]?)?diaphragms?"
 _AORTA = r"aort(?:a|ic)"
 _LINK = (
-    r"(?: (?:is|are|remains?|appears?|again|still|now|has|size|in|stable|stably|and|to|be|not|xxxx|at|least"
-    r"|mild|moderate|\w+ly|borderline|somewhat|quite))*"
+    r":?(?: (?:is|are|was|no longer|remains?|appears?|again|still|now|has|size|in|stable|stably|and|to|be"
+    r"|not|xxxx|at|least"
+    r"|mild|moderate|\w+ly|borderline|somewhat|quite)){0,8}"
 )
 
 NAMINGS = {
     name: words(pattern)
     for name, pattern in {
-        "catheter": r"catheters?|picc|central (?:venous )?line|(?:medi|chest )port|port-?a-?cath",
-        "implanted device": r"implanted devices?|pacemaker|pacer|defibrillator|a?icd|generator",
+        "catheter": (
+            r"(?<!pigtail )(?<!pleural )catheters?|picc(?: lines?)?|cvc|cvl|swan[- ]ganz|port[- ]?a[- ]?cath"
+            r"|(?:central|venous|jugular|ij|subclavian|dialysis|hickman|cvp) lines?"
+            r"|(?:medi|chest |chemo(?:therapy)? |infusion |venous |access )port"
+        ),
+        "implanted device": (
+            r"implanted devices?|pacemakers?|pacer|ppm|defibrillator|a?icd(?! tube)|generator|loop recorder"
+        ),
         "sternotomy wires": r"sternotomy(?: wires?)?|sternal (?:wires?|sutures?)",
         "cardiomegaly": (
             rf"cardiomegaly|{_HEART_OUTLINE}{_LINK} (?:enlarged|large)|(?:cardiac|heart) enlargement"
             rf"|(?:enlarged|enlargement of(?: the)?) {_HEART_OUTLINE}|borderline heart size"
-            rf"|heart size{_LINK} borderline"
+            rf"|heart size{_LINK} (?:borderline|increased)|(?:large|big) heart|enlarged cardiac"
+            rf"|{_HEART_OUTLINE}(?: \w+){{0,6}} normal (?:or|to)(?: \w+ly| borderline)? enlarged"
+            r"|(?:increased?|enlarged|raised)(?: in)?(?: the)? "
+            r"(?:cardio ?thoracic (?:ratio|index)|heart size)"
         ),
         "tortuous aorta": (
             rf"(?:tortuous|tortuosity|unfolded|unfolding|ectatic|ectasia),?(?: \w+){{0,4}}? {_AORTA}"
@@ -35,13 +86,16 @@ NAMINGS = {
             r"(?:aortic )?atherosclero\w+|aortic(?: \w+)? calcifications?"
             rf"|calcifi\w+(?: (?:of|in|the|thoracic))* {_AORTA}"
         ),
-        "hiatal hernia": r"hiat(?:al|us) hernia",
+        "hiatal hernia": r"hiat(?:al|us) hernias?",
         "low lung volumes": (
-            r"(?:low|decreased|diminished|reduced) (?:lung )?volumes?|hypo-?(?:inflat|ventilat|expan)\w+"
+            r"(?:low|decreased|diminished|reduced) (?:lung )?volumes?|hypo[- ]?(?:inflat|ventilat|expan)\w+"
             rf"|lung volumes{_LINK} (?:low|decreased|diminished|reduced)"
         ),
-        "hyperinflation": r"hyper-?(?:inflat|expan|aerat)\w+",
-        "emphysema": r"(?<!subcutaneous )(?<!surgical )emphysema(?:tous)?|copd",
+        "hyperinflation": r"(?:hyper|over)[- ]?(?:inflat|expan|aerat)\w+",
+        "emphysema": (
+            r"(?<!subcutaneous )(?<!surgical )(?<!mediastinal )(?<!tissue )(?<!wall )emphysema(?:tous)?"
+            r"|copd"
+        ),
         "vascular congestion": (
             r"(?:vascular |venous )?congestion|vascular (?:prominence|redistribution|engorgement)"
             r"|cephalization"
@@ -50,88 +104,150 @@ NAMINGS = {
         "interstitial prominence": (
             r"interstitial (?:prominence|markings|pattern|changes|(?:lung )?disease)|prominent interstitium"
         ),
-        "opacity": r"opacity|opacities|opacifications?",
-        "airspace disease": r"air ?-?space (?:disease|process)|infiltrates?|infiltration|pneumonia",
-        "consolidation": r"consolidations?|consolidative",
-        "atelectasis": r"atelecta\w+|(?:lobe|lobar|lung) collapse|collapse of the(?: \w+){1,2} (?:lobe|lung)",
+        "opacity": r"(?:radio|hemi)?opaci(?:ty|ties|fications?)",
+        "airspace disease": (
+            r"air ?-?space (?:disease|process)|infiltrat(?:es?|ions?)|(?:broncho)?pneumonias?|pna"
+        ),
+        "consolidation": r"consolidations?|consolidative|consolidated",
+        "atelectasis": (
+            r"atelecta\w+|atx|(?:lobe|lobar|lung|basal|segmental) collapse|collapse(?=/| (?:and|or) consolid)"
+            r"|(?:collapse of|collapsed)(?: (?:the|left|right|upper|middle|lower|entire)){0,4} (?:lobe|lung)"
+        ),
         "scarring": r"scars?|scarring|fibrosis|fibrotic",
         "granulomatous disease": r"granulomatous(?: disease)?|granulomas?|granulomata",
-        "nodule": r"nodules?",
-        "mass": r"mass(?! effect)|masses",
+        "nodule": r"(?:micro)?nodules?|nodular (?:lesions?|shadows?)|coin lesions?",
+        "mass": r"(?<!body )mass(?![- ](?:effect|screening|like|index))|masses",
         "pleural effusion": (
             r"(?:pleural )?(?<!pericardial )(?<!joint )effusions?|pleural (?:fluid|air or fluid)"
-            r"|h[ya]\w+othorax"
+            r"|(?:hydro|ha?emo|chylo)(?:[- ]?pneumo)?thorax"
         ),
-        "pneumothorax": r"(?:hydro|ha?emo)?pneumothora(?:x|ces)|pleural air",
+        "pneumothorax": r"(?:hydro|ha?emo|pyo)?pneumothora(?:x|xes|ces)|ptx|pleural air",
         "pleural thickening": r"pleural thickening|thickening of the(?: \w+)? (?:pleura|fissure)",
         "hemidiaphragm elevation": (
             rf"(?:elevated|elevation of|raised)(?: \w+){{0,3}}? {_DIAPHRAGM}"
             rf"|{_DIAPHRAGM}{_LINK} (?:elevation|elevated)"
         ),
         "degenerative changes": r"degenerative(?: changes?)?|spondylosis|osteophytes?|djd",
-        "scoliosis": r"\w*scolio(?:sis|tic)|(?:dextro|levo)-?curvature",
-        "fracture": r"fractures?|fractured",
+        "scoliosis": r"\w*scolio(?:sis|tic)|(?:dextro|levo)[- ]?curvature",
+        "fracture": (
+            r"(?<!lead )(?<!catheter )(?<!wire )(?:fractures?|fractured|fx)"
+            r"(?! (?:of the |of )?(?:\w+ ){0,2}(?:lead|catheter|wire)s?\b)"
+        ),
     }.items()
 }
 
 _NORMAL = r"(?:normal|unremarkable)"
 CLEAR_LUNGS = words(
-    r"lungs(?: (?:are|appear|remain|both|grossly))* clear(?! of| except| apart| aside)|clear lungs"
+    r"lung(?:s| fields):?(?: (?:are|appear|remain|both|grossly)){0,4} clear(?! of| except| apart| aside)"
+    r"|clear lungs"
 )
 # Statements that deny findings without naming them.
 NORMAL_STATEMENTS = {
     words(
-        rf"{_HEART}(?: (?!not\b|longer\b)\w+,?){{0,9}}? {_NORMAL}|(?<!not ){_NORMAL}(?: sized?)? {_HEART}"
+        rf"{_HEART}:?(?: (?!(?:not|longer|but|failure|border|with)\b)\w+[,:]?){{0,9}}? {_NORMAL}"
+        rf"|(?<!not ){_NORMAL}(?: sized?)? {_HEART}"
     ): ("cardiomegaly",),
     CLEAR_LUNGS: ("opacity", "airspace disease", "consolidation", "atelectasis", "pulmonary edema"),
-    words(rf"(?:vascularity|vasculature)(?: (?:is|are|appears?|within))* {_NORMAL}"): (
+    words(rf"(?:vascularity|vasculature)(?: (?:is|are|appears?|within)){{0,4}} {_NORMAL}"): (
         "vascular congestion",
     ),
     words(r"pleural spaces(?: (?:are|appear))? clear"): ("pleural effusion", "pneumothorax"),
 }
 
-DENIAL_BEFORE = words(
-    r"no(?! (?:\w+ ){0,2}(?:change|increase|decrease|improvement))|not(?! (?:\w+ )?changed)"
-    r"|without|neither|nor"
-    r"|negative|free of|clear of|absence of|resolved|removal of"
-    r"|(?<!partial )(?<!incomplete )(?<!near-complete )(?<!near complete )(?:resolution|clearing) of"
+NEGATION = words(r"not|no longer")
+_CHANGE = r"(?:changed?|changes|increased?|decreased?|improve\w+|worsen\w+|progress\w+|resol\w+|difference)"
+# These look like denials, and say that the finding is still there.
+FALSE_DENIAL = words(
+    rf"(?:no|not|without)(?: (?:significant|interval|appreciable|substantial|definite|further|real|major|yet"
+    rf"|evidence|of|been|complete|\w+ly)){{0,4}} {_CHANGE}"
+    r"(?! (?:of|to suggest|suggest\w+) (?!the|left|right))"
+    r"|(?:no|without) (?:\w+ )?(?:resolution|improvement|progression|worsening) of|not only"
+    r"|(?:partial(?:ly)?|incomplete(?:ly)?|near(?:ly)?|almost|largely|mostly|some|slight|significant"
+    r"|marked)(?: (?:complete(?:ly)?"
+    r"|total|interval)){0,2} (?:resolved|resolution|clearing|cleared)"
 )
+REMOVAL = words(r"(?:removal|withdrawal|explantation) of|removed(?= the)|discontinued")
+DENIAL_BEFORE = words(
+    r"no|not|without|neither|nor|negative(?! pressure)|free (?:of|from)|clear of|absence of|absent|nil"
+    r"|lack of"
+    r"|resolved|removal of|(?:resolution|clearing|clearance|disappearance) of|rather than|ruled out"
+)
+# Words that may stand between a finding and what is said of it.
+_BETWEEN = (
+    r"(?: \([^()]{0,40}\))?(?: (?:in|at|on|of|the|left|right|upper|middle|lower|lobes?|zones?|lungs?"
+    r"|bases?|apex"
+    r"|side|bilaterally|both|seen|noted|described|identified|previously|prior|previous|earlier|study|exam"
+    r"|film"
+    r"|radiograph|from|lines?|tubes?|catheters?|process|formation|ribs?)){0,10}"
+    r"(?:[:?]| [-–—=])?(?: (?:is|are|was|were|has|have|had|been|since|now|completely|fully|rapidly"
+    r"|subsequently|entirely|totally|spontaneously|also|therefore|xxxx"
+    r"|appears?|to|considered|felt|thought|still|be)){0,5}"
+)
+_ALONE = r"(?= ?(?:[.,;(]|$)| [-–—] | (?:and|but|or|on|in|at|since|after|with)\b)"
 DENIAL_AFTER = re.compile(
-    r"(?::| (?:is|are|was|were|has|have|been|since|now|completely|xxxx))* "
-    r"(?:(?:not|no longer) (?:\w+ly |well )?"
-    r"(?:seen|present|identified|visuali[sz]ed|evident|visible|appreciated"
-    r"|demonstrated)|absent|none|resolved|cleared|removed)\b"
+    rf"{_BETWEEN} (?:(?:not|no longer|cannot be) (?:(?:\w+ly|well|been|be) ){{0,2}}"
+    r"(?:seen|present|identified|visuali[sz]ed|evident|visible|appreciated|apparent|detected|observed|found"
+    r"|noted|suspected|demonstrated|in place)|(?:absent|none|nil|resolved|cleared|removed|withdrawn"
+    r"|disappeared"
+    r"|gone|excluded|ruled out|negative(?! for))\b(?! (?:partial|incomplete|slight|\d|by \d))"
+    rf"|(?:no|out){_ALONE})"
+    r"|: ?no\b(?! (?:\w+ ){0,2}(?:change|increase|decrease))| (?:removal|resolution)\b"
 )
 DOUBT_BEFORE = words(
-    r"possibl[ey]|probabl[ey]|likely|may|might|could|questionable|question|suspected|suspect|suspicious|suspicion"
-    r"|suggest\w*|concern\w*|equivocal|differential|versus|vs|either|favou?r\w*|exclude|rule out"
+    r"possibl[ey]|possibility|probabl[ey]|likely|may|might|could|questionabl[ey]|question|query|suspected"
+    r"|suspect"
+    r"|suspicious|suspicion|suggest\w*|concern\w*|worrisome|equivocal|differential|versus|vs|either"
+    r"|favou?r\w*"
+    r"|exclude|presum\w+|perhaps|maybe|consider\w*|(?:un|not )(?:certain|clear|sure) (?:if|whether)"
 )
 DOUBT_AFTER = re.compile(
-    r"(?: (?:is|are))? (?:(?:can ?not|not)(?: \w+){0,2} (?:excluded|ruled out)|suspected|possible|questioned"
-    r"|may be present|versus|vs)\b"
+    rf"{_BETWEEN},? (?:(?:can ?not|not)(?: \w+){{0,3}} (?:excluded|ruled out)"
+    r"|(?:difficult|hard|impossible) to (?:exclude|rule out)(?= ?(?:[.,;]|$))"
+    r"|(?:may|might|could) (?:also )?(?:be present|have this|be considered|coexist)"
+    r"|a (?:possibility|consideration)"
+    r"|in the differential|(?:(?:less|more|most|also|strongly) )?(?:suspected|possible|probable|questioned"
+    rf"|questionable|equivocal|indeterminate|likely|unlikely|favou?red|suggested){_ALONE})|\?$"
 )
-CANNOT_EXCLUDE = words(r"(?:can ?not|not|difficult to)(?: \w+)? (?:exclude|rule out)")
+CANNOT_EXCLUDE = words(
+    r"(?:can ?not|not|(?:difficult|hard|unable|impossible) to)(?: \w+)? (?:exclude|rule out)"
+)
 # What is only looked for, or might be missed, is neither asserted nor denied.
 HYPOTHETICAL = words(
-    r"evaluat\w+ (?:for|of)|if|history of|to (?:ensure|confirm|allow)|(?<!difficult )to exclude"
+    r"(?:evaluat|assess)\w* (?:for|of)|(?:check|look|monitor|screen)\w* for|if(?: there (?:is|are))?"
+    r"|history of|risk (?:of|for)"
+    r"|to (?:ensure|confirm|allow|document|assess|evaluate|exclude|prevent)|rule out|mimick?\w*|simulating"
+    r"|mistaken for|(?:in)?sensitiv\w+ (?:for|to|in)"
+)
+# What is named only as the thing that was treated or taken out.
+TREATED = words(
+    r"(?:after|following|post|since)(?: \w+){0,3}? (?:removal|drainage|evacuation|aspiration|resection"
+    r"|excision"
+    r"|treatment|therapy|decompression|recovery|cure|repair) (?:of|for|from)"
+    r"|(?<!incomplete )(?<!partial )re ?expan\w+(?: \w+){0,5}? (?:after|following)"
+    r"(?! (?:\w+ ){0,4}(?:tube|drain|catheter|insertion|placement))"
+    r"|before(?: the)? (?:insertion|placement|implantation) of"
+)
+OPEN_QUALIFIER = re.compile(
+    r"\b(?:left|right|upper|middle|lower|small|moderate|large|focal|acute|new|displaced|definite) ?$"
 )
 CLAUSE_BREAK = re.compile(
-    r";|\b(?:but|however|although|though|except|apart from|aside from|other than|otherwise|which)\b"
-    r"|(?:,|\band) (?=there (?:is|are)|the \w+(?: \w+)? (?:is|are)\b)"
-    r"|, (?=with\b|findings\b)|(?<=tube) (?=with\b)"
+    r";| [-–—] |\b(?:but|however|although|though|except|apart from|aside from|other than|otherwise|whereas"
+    r"|while"
+    r"|despite|there (?:is|are|was|were|has|have|remains?))\b"
+    r"|(?:,|\band) (?=the \w+(?: \w+)? (?:is|are)\b)|, (?=findings\b)"
 )
 
 QUALIFIER_WORDS = {
     "side": {
         "bilateral": words(
-            r"bilateral(?:ly)?|bibasilar|bibasal|biapical|both|bases|left and right|right and left"
+            r"bilateral(?:ly)?|bi ?basilar|bi ?basal|biapical|both|bases|left and right|right and left"
         ),
         "left": words(r"left|lingula\w*"),
         "right": words(r"right"),
     },
     "zone": {
         "upper": words(r"upper|(?:bi)?apical|apex|apices"),
-        "middle": words(r"middle|mid|midlung|lingula\w*"),
+        "middle": words(r"middle|mid|midlung|midzone|lingula\w*"),
         "lower": words(r"lower|(?:bi)?bas(?:ilar|al)|bases?"),
     },
     "severity": {

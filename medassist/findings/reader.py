@@ -4,17 +4,27 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
 
-from medassist.findings import phrases
+from medassist.findings import details, phrases
+from medassist.findings.cues import Polarity, polarities
+from medassist.findings.layout import statements
+from medassist.findings.qualifiers import qualifiers_of
+from medassist.findings.spans import spans_of
+from medassist.findings.vocabulary import VOCABULARY
 
-Polarity = Literal["present", "uncertain", "absent"]
+__all__ = [
+    "Mention",
+    "Polarity",
+    "asserted",
+    "findings_of_tag",
+    "read_mentions",
+    "read_report",
+    "split_sentences",
+]
 
-_SENTENCE_END = re.compile(r"(?<!\bvs\.)(?<=[.!?])\s+|(?<=[a-z]{2}\.)(?=[A-Z])|\s*\n\s*")
+_SENTENCE_END = re.compile(r"(?<!\bvs\.)(?<=[.!?])\s+|(?<=[a-z]{2}\.)(?=[A-Z])|\n")
 _LIST_NUMBER = re.compile(r"^\d{1,2}[.)](?!\d)\s*")
-_PHRASE_BREAK = re.compile(r",|\b(?:with|without|no|or|(?<!left )(?<!right )and)\b")
-# Cues reach no further than this, which also keeps the time linear in the length of the text.
-_REACH = 240
+_ELSEWHERE = phrases.words(r"otherwise|elsewhere|remainder|rest of|remaining|apart from|other than|except")
 
 
 @dataclass(frozen=True)
@@ -25,20 +35,34 @@ class Mention:
     zone: str | None
     severity: str | None
     sentence: str
+    lobes: tuple[str, ...] = ()
+    """Such as "right upper" or "lingula"."""
+    size_mm: float | None = None
+    bone: str | None = None
+    """Of a fracture."""
+    tip: str | None = None
+    """Where a line or tube ends, in the report's words."""
 
 
 def split_sentences(text: str) -> list[str]:
+    """As they are laid out: a line break ends one. `layout.statements` reads across wrapped lines."""
     parts = (_LIST_NUMBER.sub("", part.strip()) for part in _SENTENCE_END.split(text))
     return [part for part in parts if any(character.isalpha() for character in part)]
 
 
+def read_report(text: str) -> list[Mention]:
+    """What a report says of each finding, in order. Its Indication, History and Comparison are left out."""
+    read = [(sentence, *_read_sentence(sentence)) for sentence in statements(text)]
+    stated = {each.finding for _, named, _ in read for each in named if each.polarity != "absent"}
+    mentions = []
+    for sentence, named, normal in read:
+        spared = stated if normal and _ELSEWHERE.search(sentence.lower()) else ()
+        mentions += [*named, *(each for each in normal if each.finding not in spared)]
+    return mentions
+
+
 def read_mentions(text: str) -> list[Mention]:
-    return [
-        mention
-        for sentence in split_sentences(text)
-        for clause in phrases.CLAUSE_BREAK.split(" ".join(sentence.lower().split()))
-        for mention in _read_clause(clause, sentence)
-    ]
+    return read_report(text)
 
 
 def asserted(text: str) -> set[str]:
@@ -49,39 +73,39 @@ def asserted(text: str) -> set[str]:
 @lru_cache(maxsize=8192)
 def findings_of_tag(tag: str) -> frozenset[str]:
     """Of a label such as `Pleural_Thickening`, or a heading with qualifiers such as `Opacity/lung/left`."""
-    return frozenset(asserted(tag.replace("_", " ").replace("/", " ")))
+    return frozenset(asserted(tag.lower().replace("_", " ").replace("/", " ")))
 
 
-def _read_clause(clause: str, sentence: str) -> Iterator[Mention]:
-    named = set()
-    for finding, naming in phrases.NAMINGS.items():
-        for match in naming.finditer(clause):
-            before = clause[max(0, match.start() - _REACH) : match.start()]
-            after = clause[match.end() : match.end() + _REACH]
-            if polarity := _polarity(before, match[0], after):
-                named.add(finding)
-                phrase = _PHRASE_BREAK.split(before)[-1] + match[0] + _PHRASE_BREAK.split(after)[0]
-                side, zone, severity = (_qualifier(kind, phrase) for kind in ("side", "zone", "severity"))
-                yield Mention(finding, polarity, side, zone, severity, sentence)
-    for statement, denied in phrases.NORMAL_STATEMENTS.items():
-        if statement.search(clause):
-            yield from (
-                Mention(name, "absent", None, None, None, sentence) for name in denied if name not in named
-            )
+def _read_sentence(sentence: str) -> tuple[list[Mention], list[Mention]]:
+    """The findings that it names, and those that it denies by calling something normal."""
+    plain = phrases.plain_words(sentence)
+    named = list(_named(plain, sentence))
+    taken = {mention.finding for mention in named}
+    normal = [
+        Mention(name, "absent", None, None, None, sentence)
+        for statement, denied in phrases.NORMAL_STATEMENTS.items()
+        if statement.search(plain)
+        for name in denied
+        if name not in taken
+    ]
+    return named, normal
 
 
-def _polarity(before: str, naming: str, after: str) -> Polarity | None:
-    if phrases.CANNOT_EXCLUDE.search(before) or phrases.DOUBT_AFTER.match(after):
-        return "uncertain"
-    if phrases.DENIAL_BEFORE.search(before + naming) or phrases.DENIAL_AFTER.match(after):
-        return "absent"
-    if phrases.HYPOTHETICAL.search(before):
-        return None
-    return "uncertain" if phrases.DOUBT_BEFORE.search(before + naming) else "present"
-
-
-def _qualifier(kind: str, phrase: str) -> str | None:
-    found = [value for value, pattern in phrases.QUALIFIER_WORDS[kind].items() if pattern.search(phrase)]
-    if kind == "side" and len(found) > 1:
-        return "bilateral"
-    return found[0] if len(found) == 1 else None
+def _named(plain: str, sentence: str) -> Iterator[Mention]:
+    spans = spans_of(plain)
+    for span, polarity, place in zip(spans, polarities(spans), qualifiers_of(spans), strict=True):
+        if polarity is None:
+            continue
+        group = VOCABULARY[span.finding].group
+        yield Mention(
+            span.finding,
+            polarity,
+            place.side,
+            place.zone,
+            place.severity,
+            sentence,
+            lobes=details.lobes_in(place.phrase) if group == "lungs" else (),
+            size_mm=None if group == "devices" else details.size_in(span.head + span.text + span.tail),
+            bone=details.bone_in(place.phrase) if span.finding == "fracture" else None,
+            tip=details.tip_in(span.after) if group == "devices" and polarity != "absent" else None,
+        )

@@ -5,7 +5,8 @@ from medassist.findings.phrases import words
 _UNSEEN = {
     "a redaction": words(r"x{4,}"),
     "an earlier exam or a change over time": words(
-        r"stable|stability|unchanged|prior|previous(?:ly)?|interval|again|persist\w*|re-?demonstrat\w+|new(?:ly)?"
+        r"stable|stability|unchanged|prior|previous(?:ly)?|interval|again|persist\w*|re-?demonstrat\w+"
+        r"|new(?:ly)?"
         r"|compar\w+|since|remains?|continu\w+|improv\w+|worse\w*|resol(?:v\w+|ution)|progress\w+|similar|now"
         r"|no (?:\w+ )?change|changed|(?:in|de)creasing|developed|removed|removal|recurren\w+|earlier"
     ),

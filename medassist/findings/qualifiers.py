@@ -1,0 +1,89 @@
+"""The side, zone and severity of each finding of a sentence."""
+
+import re
+from dataclasses import dataclass
+
+from medassist.findings import phrases
+from medassist.findings.phrases import words
+from medassist.findings.spans import Span
+from medassist.findings.vocabulary import VOCABULARY
+
+# Sides and zones that belong to something other than the finding.
+_ELSEWHERE = words(
+    r"(?:left|right)(?: sided)? (?:atri\w+|ventric\w+|heart failure|main ?(?:stem)? ?bronchus)"
+    r"|(?:shift\w*|deviat\w+|displac(?:ing|ement)|push\w+)(?: \w+){0,4}? (?:to|towards?) the (?:left|right)"
+    r"|(?:left|right) (?:mediastinal |tracheal )?(?:shift|deviation)|(?:left|right) lateral decubitus"
+    r"|(?:upper|lower) limits?|marked (?:by|with|for|in)|(?:small|large) arrow\w*|both (?:views|projections)"
+)
+_COURSE = words(r"tips?|terminat\w+|end(?:s|ing)|project\w+|cours\w+|leads?")
+_BOTH_BY_PLURAL = words(
+    r"(?:upper|lower|middle|mid) (?:lung )?(?:lobes|zones|lungs)|apices|hila|hemidiaphragms"
+)
+_EXPLAINS = words(
+    r"which|may|might|could|likely|possibl[ey]|probabl[ey]|represent\w*|reflect\w*|suggest\w*|concerning"
+    r"|suspicious|consistent|compatible|keeping|indicat\w+|due to|favou?r\w*|associated|adjacent|underlying"
+    r"|superimposed|accompanying|compressive"
+)
+_BARE = re.compile(r" ?(?:(?:an?|or|early|focal|patchy|subsegmental|pleural|pulmonary) ){0,3}")
+
+
+@dataclass
+class Qualifiers:
+    side: str | None
+    zone: str | None
+    severity: str | None
+    phrase: str
+    """The words that they were read from, with those of the finding whose place it shares."""
+
+
+def qualifiers_of(spans: list[Span]) -> list[Qualifiers]:
+    found = [_own(span) for span in spans]
+    for at in range(len(spans) - 1, 0, -1):
+        # "Atelectasis and scarring at the left base."
+        span = spans[at]
+        if span.joiner in ("and", "or", "/", "versus", "vs") and _BARE.fullmatch(span.head):
+            _inherit(spans[at - 1], found[at - 1], span, found[at])
+    for at in range(1, len(spans)):
+        span, previous = spans[at], spans[at - 1]
+        listed = span.joiner in ("and", "or", "/", "versus", "vs") or not span.gap.strip()
+        offered = span.joiner == "," and (
+            previous.finding == "opacity" or (at + 1 < len(spans) and spans[at + 1].alternative)
+        )
+        explains = _EXPLAINS.search(span.gap) and not re.search(r";|\b(?:no|without|but)\b", span.gap)
+        if ((listed or offered) and _BARE.fullmatch(span.head)) or explains or span.alternative:
+            _inherit(span, found[at], previous, found[at - 1])
+    return found
+
+
+def _own(span: Span) -> Qualifiers:
+    tail = span.tail
+    if VOCABULARY[span.finding].group == "devices":
+        tail = _COURSE.split(tail, maxsplit=1)[0]
+    phrase = _ELSEWHERE.sub("", f"{span.head}{span.text}{tail}")
+    # "A left effusion hides the right heart border": the words before a finding outrank those after it.
+    near = _ELSEWHERE.sub("", span.head + span.text)
+    side = _value("side", near) or _value("side", phrase)
+    if side is None and VOCABULARY[span.finding].sides:
+        side = "right" if "middle lobe" in phrase else "bilateral" if _BOTH_BY_PLURAL.search(phrase) else None
+    severity = _value("severity", phrase) or _value("severity", near)
+    return Qualifiers(side, _value("zone", phrase), severity, phrase)
+
+
+def _value(kind: str, phrase: str) -> str | None:
+    found = [value for value, pattern in phrases.QUALIFIER_WORDS[kind].items() if pattern.search(phrase)]
+    if kind == "side" and len(found) > 1:
+        one_side = "bilateral" in found and len(found) == 2 and not re.search(r"\bbi|\bboth\b", phrase)
+        # "The right middle and lower lung bases" are on one side.
+        return found[1] if one_side else "bilateral"
+    return found[0] if len(found) == 1 else None
+
+
+def _inherit(heir: Span, own: Qualifiers, source: Span, given: Qualifiers) -> None:
+    term, other = VOCABULARY[heir.finding], VOCABULARY[source.finding]
+    if not term.sides or not other.sides or not {term.group, other.group} <= {"lungs", "pleura"}:
+        return
+    if own.side is None:
+        own.side = given.side
+        if term.zones and own.zone is None:
+            own.zone = given.zone
+            own.phrase += f" {given.phrase[-240:]}"
