@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
+from medassist.findings.phrases import NAMINGS
+from medassist.findings.reader import asserted
 from medassist.findings.vocabulary import FINDINGS, VOCABULARY
 
 _TAGS = {
@@ -13,6 +15,7 @@ _TAGS = {
         "catheter": r"catheters, indwelling",
         "implanted device": r"implanted medical device",
         "cardiomegaly": r"cardiomegaly",
+        "adenopathy": r"lymphadenopathy|(?!calcinosis).*lymph nodes.*/(enlarged|prominent|large)",
         "tortuous aorta": r"aorta.*/tortuous",
         "aortic atherosclerosis": r"atherosclerosis|calcinosis/aorta",
         "hiatal hernia": r"hernia, hiatal",
@@ -34,11 +37,15 @@ _TAGS = {
         "pneumothorax": r"(hydro|hemo)?pneumothorax",
         "pleural thickening": r"thickening/.*pleura",
         "hemidiaphragm elevation": r"diaphragm/.*elevated",
+        "free air": r"pneumoperitoneum",
         "degenerative changes": r".*(vertebrae|spine).*/degenerative|spondylosis|osteophyte",
         "scoliosis": r"scoliosis",
         "fracture": r"fractures, bone",
+        "subcutaneous emphysema": r"subcutaneous emphysema",
     }.items()
 }
+# The coders had one heading for every kind of tube, and none for a wide mediastinum.
+_FROM_TEXT = ("endotracheal tube", "tracheostomy tube", "enteric tube", "chest tube", "mediastinal widening")
 _SYNONYMS = {
     "apex": "upper",
     "upper lobe": "upper",
@@ -55,6 +62,9 @@ def labels_of(tags: Sequence[str], report: str) -> dict[str, bool]:
     # The coders had no heading for these, so the label comes from the report's text.
     if "sternotomy" in report.lower():
         tagged.add("sternotomy wires")
+    plain = report.lower()
+    if any(NAMINGS[name].search(plain) for name in _FROM_TEXT):
+        tagged |= asserted(report).intersection(_FROM_TEXT)
     return {name: name in tagged for name in FINDINGS}
 
 

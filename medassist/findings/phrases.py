@@ -61,6 +61,19 @@ _LINK = (
 NAMINGS = {
     name: words(pattern)
     for name, pattern in {
+        "endotracheal tube": (
+            r"(?:endo[- ]?tracheal|orotracheal|et)(?: tubes?|(?=(?:,| and| or) (?:\w+ ){1,3}tubes))|ett"
+        ),
+        "tracheostomy tube": r"tracheo[s]?tomy(?: (?:tube|cannula))?|trach(?: tube)?",
+        "enteric tube": (
+            r"(?:(?:naso|oro)[- ]?(?:gastric|enteric|jejunal|duodenal)|enteric|feeding|gastric|ng|og|nj"
+            r"|ryle'?s)"
+            r"(?: tubes?|(?=(?:,| and| or) (?:\w+ ){1,3}tubes))|ngt|ogt|dobb?hoff(?: tube)?"
+        ),
+        "chest tube": (
+            r"(?:chest|thoracostomy|intercostal|pleural|thoracic)(?: drainage)? (?:tubes?|drains?)"
+            r"|(?:pigtail|pleural) (?:catheters?|drains?)|tube thoracostomy|icd tube"
+        ),
         "catheter": (
             r"(?<!pigtail )(?<!pleural )catheters?|picc(?: lines?)?|cvc|cvl|swan[- ]ganz|port[- ]?a[- ]?cath"
             r"|(?:central|venous|jugular|ij|subclavian|dialysis|hickman|cvp) lines?"
@@ -77,6 +90,15 @@ NAMINGS = {
             rf"|{_HEART_OUTLINE}(?: \w+){{0,6}} normal (?:or|to)(?: \w+ly| borderline)? enlarged"
             r"|(?:increased?|enlarged|raised)(?: in)?(?: the)? "
             r"(?:cardio ?thoracic (?:ratio|index)|heart size)"
+        ),
+        "mediastinal widening": (
+            rf"mediastinal (?:widening|enlargement)|mediastinum{_LINK} (?:widened|wide|widening|enlarged)"
+            r"|(?:widened|wide|widen|enlarged|(?:widening|enlargement) of)"
+            r"(?: (?:the|upper|superior)){0,2} mediastinum"
+        ),
+        "adenopathy": (
+            r"(?:lymph)?adenopath(?:y|ies)|(?:lymph node|nodal) enlargement"
+            r"|enlarged(?: \w+){0,3}? (?:lymph )?nodes?"
         ),
         "tortuous aorta": (
             rf"(?:tortuous|tortuosity|unfolded|unfolding|ectatic|ectasia),?(?: \w+){{0,4}}? {_AORTA}"
@@ -127,11 +149,20 @@ NAMINGS = {
             rf"(?:elevated|elevation of|raised)(?: \w+){{0,3}}? {_DIAPHRAGM}"
             rf"|{_DIAPHRAGM}{_LINK} (?:elevation|elevated)"
         ),
+        "free air": (
+            r"pneumoperitoneum|free (?:(?:intra[- ]?\w+|sub[- ]?diaphragmatic|abdominal|peritoneal) )?"
+            r"(?:air|gas)"
+            r"(?! in the (?:\w+ )?(?:pleura|mediastin))|(?:sub[- ]?diaphragmatic|intraperitoneal) (?:air|gas)"
+            rf"|(?:air|gas)(?: (?:is|seen|visible))* (?:under|beneath|below)(?: \w+){{0,2}}? {_DIAPHRAGM}"
+        ),
         "degenerative changes": r"degenerative(?: changes?)?|spondylosis|osteophytes?|djd",
         "scoliosis": r"\w*scolio(?:sis|tic)|(?:dextro|levo)[- ]?curvature",
         "fracture": (
             r"(?<!lead )(?<!catheter )(?<!wire )(?:fractures?|fractured|fx)"
             r"(?! (?:of the |of )?(?:\w+ ){0,2}(?:lead|catheter|wire)s?\b)"
+        ),
+        "subcutaneous emphysema": (
+            r"(?:subcutaneous|surgical|soft[- ]tissue|chest wall) (?:emphysema|air|gas)"
         ),
     }.items()
 }

@@ -37,10 +37,16 @@ class Term:
 VOCABULARY = {
     term.name: term
     for term in (
+        Term("endotracheal tube", "devices", 0.35),
+        Term("tracheostomy tube", "devices", 0.21),
+        Term("enteric tube", "devices", 0.22),
+        Term("chest tube", "devices", 0.3, SIDES),
         Term("catheter", "devices", 0.22, SIDES),
         Term("implanted device", "devices", 0.1, SIDES[:2]),
         Term("sternotomy wires", "devices", 0.05),
         Term("cardiomegaly", "heart", 0.45, severities=GRADES),
+        Term("mediastinal widening", "mediastinum", 0.7),
+        Term("adenopathy", "mediastinum", 0.55, SIDES),
         Term("tortuous aorta", "mediastinum", 0.1),
         Term("aortic atherosclerosis", "mediastinum", 0.1, severities=GRADES),
         Term("hiatal hernia", "mediastinum", 0.2, severities=SIZES),
@@ -62,9 +68,11 @@ VOCABULARY = {
         Term("pneumothorax", "pleura", 1.0, SIDES, severities=SIZES),
         Term("pleural thickening", "pleura", 0.25, SIDES, ZONES, GRADES),
         Term("hemidiaphragm elevation", "diaphragm", 0.15, SIDES, severities=GRADES),
+        Term("free air", "diaphragm", 0.95),
         Term("degenerative changes", "bones", 0.02, severities=GRADES),
         Term("scoliosis", "bones", 0.05, severities=GRADES),
         Term("fracture", "bones", 0.58, SIDES),
+        Term("subcutaneous emphysema", "bones", 0.6, SIDES),
     )
 }
 FINDINGS = tuple(VOCABULARY)

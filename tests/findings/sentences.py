@@ -69,6 +69,12 @@ GRAMMAR = {
     "The right lung is clear, left effusion.": "+pleural effusion@left",
     "Possible opacity in the right upper zone and at the left base.": "?opacity@bilateral",
     "Opacities in both lower zones.": "+opacity@bilateral",
+    "ET and NG tubes are in place.": "+endotracheal tube +enteric tube",
+    "Tracheostomy in place, no free air.": "+tracheostomy tube -free air",
+    "The left chest drain has been removed.": "-chest tube@left",
+    "Right pigtail catheter with surgical emphysema.": "+chest tube@right +subcutaneous emphysema",
+    "The mediastinum is not widened.": "-mediastinal widening",
+    "Bilateral hilar lymphadenopathy.": "+adenopathy@bilateral",
     "The pleural spaces are marked for review.": "",
     "The lungs are marked for review.": "",
     "Left opacity. Otherwise the lungs are clear.": (
