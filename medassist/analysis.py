@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +41,11 @@ class Reliability:
     collection: str
     split: str = "val"
     """`test` once the checkpoint has been scored there. `val` chose the threshold, so its figures flatter."""
+
+    @classmethod
+    def of(cls, truths: NDArray[np.bool_], calls: NDArray[np.bool_], collection: str, split: str) -> Self:
+        precision = float(truths[calls].mean()) if calls.any() else 0.0
+        return cls(float(calls[truths].mean()), precision, int(truths.sum()), len(truths), collection, split)
 
 
 @dataclass(frozen=True)

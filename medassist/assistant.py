@@ -9,6 +9,7 @@ import torch
 from medassist.analysis import Analysis, Draft, Neighbour, Opinion, Override, ReferenceView
 from medassist.datasets.examples import example_cases
 from medassist.drafting.evidence import with_evidence
+from medassist.drafting.locating import Locator
 from medassist.drafting.plan import plan_draft
 from medassist.drafting.writer import write_sentences
 from medassist.errors import MedAssistError
@@ -18,10 +19,12 @@ from medassist.imaging.case import Case
 from medassist.library.library import Library
 from medassist.library.store import Entry
 from medassist.locations import CHECKPOINTS, data_folder, home_folder
-from medassist.models.checkpoint import load_checkpoint
+from medassist.models.checkpoint import load_checkpoint, load_reliability
 from medassist.models.device import choose_device
 from medassist.models.embedding import DIMENSIONS
+from medassist.models.image_reader import ImageReader, second_opinion
 from medassist.models.model import Model, SeenView
+from medassist.models.second_readers import open_reader
 from medassist.models.tagger import Floats, call_findings, checked_overrides
 from medassist.systems.adoption import adopted_draft, adopted_findings, own_opinion, upright_views, warning
 from medassist.systems.installed import DESCRIPTION, Installed
@@ -39,6 +42,7 @@ class Assistant:
         data: str | Path | None = None,
         device: str | torch.device | None = None,
         checkpoint: str | Path | None = None,
+        second_reader: ImageReader | str | Path | None = None,
     ) -> None:
         self.home, self.data, self.device = home_folder(home), data_folder(data, home), choose_device(device)
         self.systems = Installed(self.home)
@@ -49,7 +53,14 @@ class Assistant:
         )
         loaded = load_checkpoint(CHECKPOINTS if self.system else self.checkpoint)
         self.model = Model(loaded, self.device)
-        self.model_version = f"{self.system.version}+{loaded.version}" if self.system else loaded.version
+        settings = self.model.settings
+        self.locator = Locator(self.model.captioner, settings.sides, settings.calibrations)
+        self._tested = {} if self.system else load_reliability(loaded.version, self.checkpoint)
+        self.second_reader = (
+            open_reader(second_reader) if isinstance(second_reader, str | Path) else second_reader
+        )
+        parts = (self.system, self.model, self.second_reader)
+        self.model_version = "+".join(part.version for part in parts if part)
         self.library = Library(self.home / "library", self.data, loaded.version, DIMENSIONS)
         shipped = {study: vector.numpy() for study, vector in loaded.embeddings.items()}
         self.library.bring_up_to_date(
@@ -85,6 +96,12 @@ class Assistant:
         if not any(verdict.used):
             return analysis
         analysis = replace(analysis, tensors=self.model.summarise(views, verdict.used))
+        main = int(analysis.tensors["main_view"][0])
+        if verdict.checks[main].chest_radiograph:
+            analysis = replace(analysis, ratio=self.model.ratio(views[main], main, case.views[main]))
+        if self.second_reader and verdict.checks[main].projection == "frontal":
+            second = second_opinion(self.second_reader, upright_views(case, analysis, verdict.used))
+            analysis = replace(analysis, second_opinion=second)
         if self.system:
             opinion = self.system.opinion(upright_views(case, analysis, verdict.used))
             analysis = replace(analysis, opinion=opinion, warnings=(*analysis.warnings, warning(opinion)))
@@ -96,7 +113,13 @@ class Assistant:
         tensors, calibrations = self._tensors(analysis), self.model.settings.calibrations
         checked = checked_overrides(overrides)
         frontal = analysis.views[int(tensors["main_view"][0])].projection == "frontal"
-        findings = call_findings(tensors["logits"], calibrations, checked, frontal)
+        # A checkpoint of version 1 takes its qualifiers from the tagger, and its captioner knows no regions.
+        regional = self.model.settings.sides is not None
+        findings = call_findings(tensors["logits"], calibrations, checked, frontal and not regional)
+        findings = tuple(
+            replace(each, reliability=self._tested.get(each.name, each.reliability))
+            for each in self.locator.locate(findings, tensors, frontal)
+        )
         if opinion := analysis.opinion:
             findings = adopted_findings(opinion, findings)
             # A tagger that knows none of our findings gives no ground for a draft, least of all a normal one.
@@ -117,9 +140,9 @@ class Assistant:
             if slot.key in known
         }
         new = [slot for slot in plan if slot not in worded]
-        worded |= zip(
-            new, write_sentences(self.model.captioner, torch.tensor(tensors["memory"]), new), strict=True
-        )
+        maps = torch.tensor(tensors["maps"][int(tensors["main_view"][0])]) if regional else None
+        sentences = write_sentences(self.model.captioner, torch.tensor(tensors["memory"]), new, maps)
+        worded |= zip(new, sentences, strict=True)
         analysis = replace(analysis, findings=findings, overrides=checked)
         return replace(
             analysis, draft=Draft(tuple(with_evidence(worded[slot], analysis, calibrations) for slot in plan))

@@ -1,5 +1,7 @@
 """From the tagger's cells to a heat map that lies on the view."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,6 +25,20 @@ def hottest_box(heat: Grid) -> tuple[float, float, float, float]:
     hot = heat >= 0.6 * heat.max()
     rows, columns = np.flatnonzero(hot.any(1)).tolist(), np.flatnonzero(hot.any(0)).tolist()
     return columns[0] / GRID, rows[0] / GRID, (columns[-1] + 1) / GRID, (rows[-1] + 1) / GRID
+
+
+def as_displayed(points: Grid, crop: Grid, turns: int) -> Grid:
+    """From (points, 2) in fractions of the model's input, across and down, to fractions of the view."""
+    across, down = (crop[:2] + points * (crop[2:] - crop[:2])).T
+    for _ in range(turns):
+        across, down = 1 - down, across
+    return np.stack([across, down], axis=1)
+
+
+def displayed_box(box: Sequence[float], crop: Grid, turns: int) -> tuple[float, float, float, float]:
+    corners = as_displayed(np.array(box, np.float32).reshape(2, 2), crop, turns).clip(0, 1)
+    left, top, right, bottom = (round(float(edge), 4) for edge in (*corners.min(0), *corners.max(0)))
+    return left, top, right, bottom
 
 
 def _blend(start: float, end: float, cells: int) -> NDArray[np.float64]:

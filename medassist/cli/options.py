@@ -33,3 +33,9 @@ def add_model_options(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="a trained model, or an installed system's name (default: ours)",
     )
+
+
+def add_second_reader_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--second-reader", metavar="MODEL", help="an .onnx file, or torchxrayvision's densenet121-res224-all"
+    )

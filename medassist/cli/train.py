@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     way = parser.add_mutually_exclusive_group()
-    way.add_argument("--recipe", choices=["cpu", "gpu"], help="our model from the start (default: by device)")
+    way.add_argument(
+        "--recipe",
+        choices=["cpu", "gpu", "continue", "distilled"],
+        help="our model (default: cpu or gpu, by device)",
+    )
     way.add_argument(
         "--from", dest="parent", metavar="CHECKPOINT", help="fine-tune this one, or `shipped`, on COLLECTION"
     )

@@ -64,6 +64,11 @@ def read_nih(data: Path) -> list[Record]:
     return records
 
 
+def is_sharp(record: Record) -> bool:
+    """False of NIH's smallest copies, in which a fine finding cannot be seen."""
+    return record.facts.get("stratum") != "128"
+
+
 def _boxes(table: Path) -> dict[str, list[Box]]:
     boxes = defaultdict(list)
     for row in read_rows(table):

@@ -65,6 +65,13 @@ class Record:
     def findings(self) -> tuple[str, ...]:
         return tuple(name for name, present in self.labels.items() if present)
 
+    def side_of(self, finding: str) -> str | None:
+        """As it was coded, or as its boxes lie on a frontal view."""
+        boxed = {
+            "right" if box.left + box.right < 1 else "left" for box in self.boxes if box.finding == finding
+        }
+        return "bilateral" if len(boxed) > 1 else next(iter(boxed), self.qualifiers.get((finding, "side")))
+
     @property
     def paths(self) -> tuple[Path, ...]:
         return tuple(view.path for view in self.views if view.path)

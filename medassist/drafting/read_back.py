@@ -1,11 +1,13 @@
 """Whether a sentence says its plan and nothing else."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from medassist.drafting.plan import COVERED, NAMED_DENIALS, Slot
+from medassist.drafting.wording import PLURALS, fixed_phrase
 from medassist.findings.phrases import words
-from medassist.findings.reader import read_mentions
+from medassist.findings.reader import Mention, read_mentions
 from medassist.findings.unseen import unseen_in_image
 
 # The reader knows findings only, so it would miss an invented "patchy" or "rib". Words not listed here fail.
@@ -22,6 +24,8 @@ _WORDS = {
     "bones": f"{_GRAMMAR} {_SEEN} no acute bony osseous abnormality abnormalities findings",
     "summary": "no acute active cardiopulmonary abnormality abnormalities disease process findings"
     " evidence of",
+    "lungs review": "the lungs are marked for review",
+    "pleura review": "the pleural spaces are marked for review",
 }
 _OWN_WORDS = {
     "degenerative changes": "thoracic spine",
@@ -45,15 +49,17 @@ def says_its_plan(sentence: str, slot: Slot) -> bool:
     text = sentence.lower()
     used = re.findall(r"\w+", text)
     content = [word for word in used if word not in _GRAMMAR.split()]
-    stutters = len(content) != len(set(content))
+    # Two places, or two readings, rightly repeat a word.
+    simple = not slot.places and (slot.polarity == "absent" or len(slot.findings) == 1)
+    stutters = simple and len(content) != len(set(content))
     if not text[0].isalpha() or stutters or not set(used) <= _allowed_words(slot) or unseen_in_image(text):
         return False
     mentions = read_mentions(sentence)
+    if slot.is_review:
+        return not mentions and "review" in used
     if slot.polarity != "absent":
-        read = [(each.finding, each.polarity, each.side, each.zone, each.severity) for each in mentions]
-        return slot.topic in text and read == [
-            (slot.topic, slot.polarity, slot.side, slot.zone, slot.severity)
-        ]
+        named = slot.topic in text or PLURALS.get(slot.topic, slot.topic) in text
+        return named and _asserts_its_plan(mentions, slot)
     if any(mention.polarity != "absent" for mention in mentions):
         return False
     if slot.topic in _MUST_SAY:
@@ -64,13 +70,17 @@ def says_its_plan(sentence: str, slot: Slot) -> bool:
     return bool(denied) and denied <= set(COVERED[slot.topic])
 
 
+def _asserts_its_plan(mentions: Sequence[Mention], slot: Slot) -> bool:
+    planned = {name: "uncertain" for name in slot.findings} | {slot.topic: slot.polarity}
+    if {(each.finding, each.polarity) for each in mentions} != set(planned.items()):
+        return False
+    read = [(each.side, each.zone, each.severity) for each in mentions if each.finding == slot.topic]
+    whole = slot.side, slot.zone, slot.severity
+    return read == [whole] or read == list(slot.places)
+
+
 def _allowed_words(slot: Slot) -> set[str]:
     if slot.polarity == "absent":
         return set(_WORDS[slot.topic].split())
-    stated = (
-        slot.topic,
-        slot.severity,
-        slot.side and f"{slot.side} sided",
-        slot.zone and f"{slot.zone} zone",
-    )
-    return set(" ".join(filter(None, (_ASSERTING, _OWN_WORDS.get(slot.topic), *stated))).split())
+    said = f"{_ASSERTING} {_OWN_WORDS.get(slot.topic, '')} {fixed_phrase(slot).lower()}"
+    return set(re.findall(r"\w+", said))

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from medassist.drafting.plan import NAMED_DENIALS, Slot
+from medassist.drafting.plan import NAMED_DENIALS, Slot, Where
 from medassist.findings.vocabulary import VOCABULARY
 
-# The captioner writes this word where a finding's severity, side and zone belong, and never chooses them.
+# The captioner writes this word before a finding. What it said of the place, once checked, is filled in.
 QUALIFIERS = "<qualifiers>"
 
 _FIXED_NORMALS = {
@@ -15,14 +15,26 @@ _FIXED_NORMALS = {
     "lungs": "the lungs are clear",
     "bones": "no acute bony abnormality",
     "summary": "no acute cardiopulmonary abnormality",
+    "lungs review": "the lungs are marked for review",
+    "pleura review": "the pleural spaces are marked for review",
+}
+PLURALS = {
+    "opacity": "opacities",
+    "nodule": "nodules",
+    "mass": "masses",
+    "pleural effusion": "pleural effusions",
+    "pneumothorax": "pneumothoraces",
+    "fracture": "fractures",
+    "catheter": "catheters",
+    "chest tube": "chest tubes",
 }
 
 
 def sentence_of(words: Sequence[str], slot: Slot) -> str:
-    text = " ".join(words).replace(QUALIFIERS, _qualifiers(slot)).replace(" ,", ",")
-    text = " ".join(text.split()).replace(" a bilateral", " bilateral")
-    text = re.sub(r"^a bilateral", "bilateral", text)
-    text = re.sub(r"\ba (?=[aeiou])", "an ", text)
+    text = " ".join(words).replace(" ,", ",")
+    if slot.polarity != "absent":
+        text = _assertion(text, slot)
+    text = re.sub(r"\ba (?=[aeiou])", "an ", " ".join(text.split()))
     return f"{text[:1].upper()}{text[1:]}."
 
 
@@ -35,8 +47,59 @@ def fixed_phrase(slot: Slot) -> str:
     return sentence_of(["possible" if slot.polarity == "uncertain" else "", QUALIFIERS, slot.topic], slot)
 
 
-def _qualifiers(slot: Slot) -> str:
-    side = slot.side
-    if side in ("left", "right") and VOCABULARY[slot.topic].group in ("devices", "bones"):
+def _assertion(frame: str, slot: Slot) -> str:
+    """Puts the plan's places and other readings into a frame, such as "there is a <qualifiers> mass"."""
+    places = slot.places or ((slot.side, slot.zone, slot.severity),)
+    others = list(slot.findings[1:])
+    alternatives, explanations = ([], others) if slot.topic == "opacity" else (others, [])
+    names = [slot.topic, *alternatives]
+    if len({severity for _, _, severity in places}) > 1:
+        article = "a" if f"a {QUALIFIERS}" in frame else ""
+        first, second = (_phrase(names, place, located=True) for place in places)
+        frame = re.sub(r"\bis(?= \w+$)", "are", frame)
+        subject, location = f"{first} and {article} {second}", ""
+    else:
+        several = slot.side == "bilateral"
+        if several and slot.topic in PLURALS:
+            frame = re.sub(r"\bis\b", "are", frame.replace(f"a {QUALIFIERS}", QUALIFIERS))
+        subject = _phrase(names, (slot.side, slot.zone, slot.severity), located=False)
+        location = " and ".join(filter(None, (_location(slot.topic, place) for place in places)))
+    # "Pulmonary" says nothing beside a place in the lung.
+    leading = r"(?:pulmonary )?" if any(_location(slot.topic, place) for place in places) else ""
+    before, name = re.escape(QUALIFIERS), re.escape(slot.topic)
+    found = re.search(rf"{before} {leading}((?:\w+ )??){name}", frame)
+    if not found:
+        return frame
+    subject = subject.replace(slot.topic, found[1] + slot.topic, 1)
+    text = f"{frame[: found.start()]}{subject}{frame[found.end() :]} {location}".strip()
+    return f"{text}, which may be {_either(list(map(_one, explanations)))}" if explanations else text
+
+
+def _phrase(names: Sequence[str], place: Where, located: bool) -> str:
+    side, _, severity = place
+    location = _location(names[0], place)
+    if side == "bilateral":
+        names = [PLURALS.get(name, name) for name in names]
+    elif side and VOCABULARY[names[0]].group in ("devices", "bones"):
         side = f"{side}-sided"
-    return " ".join(filter(None, (slot.severity, side, slot.zone and f"{slot.zone} zone")))
+    parts = (severity, not location and side, _either(names), located and location)
+    return " ".join(part for part in parts if part)
+
+
+def _location(name: str, place: Where) -> str:
+    """Where a radiologist would put the side after the finding, and not before it."""
+    side, zone, _ = place
+    if not (zone or (side and VOCABULARY[name].group == "lungs")):
+        return ""
+    preposition, noun = ("at", "base") if zone == "lower" else ("in", f"{zone} zone" if zone else "lung")
+    if side == "bilateral":
+        return f"{preposition} both {noun}s"
+    return f"{preposition} the {side or 'lung' * (zone == 'lower')} {noun}"
+
+
+def _one(name: str) -> str:
+    return f"a {name}" if name in PLURALS else name
+
+
+def _either(names: Sequence[str]) -> str:
+    return " or ".join(filter(None, (", ".join(names[:-1]), names[-1])))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor
 
 from medassist.analysis import Sentence
@@ -17,9 +18,20 @@ _MOST_ALTERNATIVES = 4
 _LENGTH_REWARD = 0.45
 
 
-def write_sentences(captioner: Captioner, memory: Tensor, slots: Sequence[Slot]) -> list[Sentence]:
-    proposals = captioner.candidates(memory, [slot.cues for slot in slots]) if slots else []
+def write_sentences(
+    captioner: Captioner, memory: Tensor, slots: Sequence[Slot], maps: Tensor | None = None
+) -> list[Sentence]:
+    """With `maps`, one for each finding, an assertion is worded from its finding's region."""
+    if not slots:
+        return []
+    focus = None if maps is None else captioner.focus_on(torch.stack([map_of(slot, maps) for slot in slots]))
+    proposals = captioner.candidates(memory, [slot.cues for slot in slots], focus=focus)
     return [_choose(slot, own) for slot, own in zip(slots, proposals, strict=True)]
+
+
+def map_of(slot: Slot, maps: Tensor) -> Tensor:
+    """A denial looks everywhere alike."""
+    return torch.zeros_like(maps[0]) if slot.polarity == "absent" else maps[FINDINGS.index(slot.topic)]
 
 
 def _choose(slot: Slot, candidates: Sequence[Candidate]) -> Sentence:
@@ -41,5 +53,6 @@ def _choose(slot: Slot, candidates: Sequence[Candidate]) -> Sentence:
         findings=slot.findings,
         alternatives=tuple(faithful[1 : 1 + _MOST_ALTERNATIVES]),
         needs_confirmation=slot.needs_confirmation,
-        fixed_phrase=not faithful,
+        fixed_phrase=not (faithful or slot.is_review),
+        look_for=slot.findings if slot.is_review else (),
     )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 EXACT_UP_TO = 50_000
 _PROBED_CASES = 24_000
-_ALIVE = np.uint32(1 << 31)
+_ALIVE = np.uint64(1 << 63)
 
 Vectors = NDArray[np.float32]
 Numbers = NDArray[np.int64]
@@ -24,7 +24,7 @@ class Index:
     def __init__(self, dimensions: int, exact_up_to: int = EXACT_UP_TO) -> None:
         self._dimensions, self._rebuild_above = dimensions, exact_up_to
         self._vectors = np.zeros((0, dimensions), np.float16)
-        self._masks = np.zeros(0, np.uint32)
+        self._masks = np.zeros(0, np.uint64)
         self._faiss = faiss.IndexIDMap(faiss.IndexFlatIP(dimensions))
         self._lock = RLock()
         self._builder: Thread | None = None
@@ -41,7 +41,7 @@ class Index:
         """The vectors and their numbers in FAISS, and the copy from which it is rebuilt."""
         return len(self) * (4 * self._dimensions + 8) + self._vectors.nbytes + self._masks.nbytes
 
-    def add(self, numbers: Numbers, vectors: NDArray[np.float16], masks: NDArray[np.uint32]) -> None:
+    def add(self, numbers: Numbers, vectors: NDArray[np.float16], masks: NDArray[np.uint64]) -> None:
         with self._lock:
             if (missing := int(numbers.max()) + 1 - len(self._masks)) > 0:
                 room = missing + len(self._masks) // 8
@@ -64,7 +64,7 @@ class Index:
         with self._lock:
             bitmap, allowed = None, len(self)
             if having or lacking or among is not None:
-                chosen = (self._masks & np.uint32(having | lacking | _ALIVE)) == np.uint32(having | _ALIVE)
+                chosen = (self._masks & np.uint64(having | lacking | _ALIVE)) == np.uint64(having | _ALIVE)
                 if among is not None:
                     listed = np.fromiter(among, np.int64)
                     chosen &= np.bincount(listed, minlength=len(chosen))[: len(chosen)] > 0

@@ -114,7 +114,7 @@ class Library:
             while rows := self.store.embeddings_after(self._last_arrival, _ROWS_AT_ONCE):
                 arrivals, numbers, masks, vectors = zip(*rows, strict=True)
                 stacked = np.frombuffer(b"".join(vectors), "<f2").reshape(len(rows), -1)
-                self.index.add(np.array(numbers, np.int64), stacked, np.array(masks, np.uint32))
+                self.index.add(np.array(numbers, np.int64), stacked, np.array(masks, np.uint64))
                 self._last_arrival = arrivals[-1]
             self.index.rebuild_if_outgrown()
 

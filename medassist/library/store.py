@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medassist.errors import MedAssistError
-from medassist.findings.vocabulary import FINDINGS
+from medassist.findings.stored_order import STORED_ORDER
 
 FORMAT_VERSION = 1
 FILE = "library.sqlite"
@@ -59,7 +59,7 @@ class Entry:
 
 
 def mask_of(findings: Iterable[str]) -> int:
-    return sum(1 << FINDINGS.index(name) for name in set(findings))
+    return sum(1 << STORED_ORDER.index(name) for name in set(findings))
 
 
 class Store:

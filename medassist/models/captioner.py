@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isqrt
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import adaptive_avg_pool2d
 
-from medassist.models.encoder import FEATURES
+from medassist.findings.vocabulary import VOCABULARY
+from medassist.models.densenet import FEATURES
 
 WIDTH = 96
 # Word 0 both starts and ends a sentence. Cue 0 is padding.
 BOUNDARY = 0
+# Told this cue and a finding, it says where that is and how large, a word for each kind.
+PLACE, PLACE_KINDS = "place", ("side", "zone", "severity")
 _LONGEST = 16
 
 
@@ -21,11 +26,13 @@ class Candidate:
 
 
 class Captioner(nn.Module):
-    def __init__(self, words: Sequence[str], cues: Sequence[str], cells: int) -> None:
+    def __init__(
+        self, words: Sequence[str], cues: Sequence[str], cells: int, channels: int = FEATURES
+    ) -> None:
         super().__init__()
         self.words, self.cues = ("", *words), ("", *cues)
         self.look = nn.Sequential(
-            nn.LayerNorm(FEATURES), nn.Dropout(0.3), nn.Linear(FEATURES, WIDTH), nn.Tanh()
+            nn.LayerNorm(channels), nn.Dropout(0.3), nn.Linear(channels, WIDTH), nn.Tanh()
         )
         self.places = nn.Parameter(torch.randn(cells, WIDTH) * 0.1)
         self.cue_vectors = nn.EmbeddingBag(len(self.cues), WIDTH, mode="sum", padding_idx=0)
@@ -37,7 +44,7 @@ class Captioner(nn.Module):
         )
 
     def remember(self, features: Tensor) -> Tensor:
-        """From (..., cells, FEATURES) to what the decoder attends over."""
+        """From (..., cells, channels) to what the decoder attends over."""
         return self.look(features) + self.places
 
     def cue_numbers(self, plans: Sequence[Sequence[str]]) -> Tensor:
@@ -46,27 +53,57 @@ class Captioner(nn.Module):
         longest = max(map(len, rows))
         return torch.tensor([row + [0] * (longest - len(row)) for row in rows])
 
-    def step(self, word: Tensor, state: Tensor, plan: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+    def focus_on(self, maps: Tensor) -> Tensor:
+        """From (plans, rows, columns) of findings' logits to what draws the attention to their regions."""
+        shares = maps.flatten(1).softmax(1).view_as(maps)
+        return (adaptive_avg_pool2d(shares, isqrt(len(self.places))).flatten(1) + 1e-6).log()
+
+    def step(
+        self, word: Tensor, state: Tensor, plan: Tensor, memory: Tensor, focus: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         state = self.cell(torch.cat([self.word_vectors(word), plan], dim=1), state)
-        attention = (self.query(state)[:, None] @ memory.mT * WIDTH**-0.5).softmax(-1)
+        scores = self.query(state)[:, None] @ memory.mT * WIDTH**-0.5
+        attention = (scores if focus is None else scores + focus[:, None]).softmax(-1)
         return self.choose(torch.cat([state, (attention @ memory)[:, 0], plan], dim=1)), state
 
-    def forward(self, features: Tensor, cues: Tensor, given: Tensor) -> Tensor:
+    def forward(self, features: Tensor, cues: Tensor, given: Tensor, focus: Tensor | None = None) -> Tensor:
         """Teacher forcing: the logits of the word after each of `given`."""
-        memory, plan = self.remember(features), self.cue_vectors(cues)
+        return self._following(self.remember(features), cues, given, focus)
+
+    def _following(self, memory: Tensor, cues: Tensor, given: Tensor, focus: Tensor | None) -> Tensor:
+        plan = self.cue_vectors(cues)
         state, outputs = plan.tanh(), []
         for word in given.T:
-            logits, state = self.step(word, state, plan, memory)
+            logits, state = self.step(word, state, plan, memory, focus)
             outputs.append(logits)
         return torch.stack(outputs, dim=2)
 
     @torch.inference_mode()
+    def describe(
+        self, memory: Tensor, findings: Sequence[str], focus: Tensor
+    ) -> list[dict[str, tuple[str, float]]]:
+        """For each finding's region, the likeliest word of each of `PLACE_KINDS`, with its probability."""
+        cues = self.cue_numbers([(PLACE, finding) for finding in findings])
+        given = torch.full((len(findings), len(PLACE_KINDS)), BOUNDARY)
+        descriptions = []
+        for finding, logits in zip(findings, self._following(memory, cues, given, focus), strict=True):
+            description = {}
+            for step, kind in enumerate(PLACE_KINDS):
+                values = VOCABULARY[finding].qualifiers[kind]
+                if options := [word for word in values if word in self.words and word != "bilateral"]:
+                    chance, best = logits[list(map(self.words.index, options)), step].softmax(0).max(0)
+                    description[kind] = options[best], float(chance)
+            descriptions.append(description)
+        return descriptions
+
+    @torch.inference_mode()
     def candidates(
-        self, memory: Tensor, plans: Sequence[Sequence[str]], beams: int = 6
+        self, memory: Tensor, plans: Sequence[Sequence[str]], beams: int = 6, focus: Tensor | None = None
     ) -> list[list[Candidate]]:
         """A beam search for all of a draft's sentences at once."""
         count, vocabulary = len(plans), len(self.words)
         plan = self.cue_vectors(self.cue_numbers(plans)).repeat_interleave(beams, dim=0)
+        focus = None if focus is None else focus.repeat_interleave(beams, dim=0)
         state, word = plan.tanh(), torch.full((count * beams,), BOUNDARY)
         scores = torch.full((count, beams), -torch.inf)
         scores[:, 0] = 0
@@ -76,7 +113,7 @@ class Captioner(nn.Module):
         stay_ended = torch.full((vocabulary,), -torch.inf)
         stay_ended[BOUNDARY] = 0
         while written.shape[1] < _LONGEST and not ended.all():
-            logits, state = self.step(word, state, plan, memory)
+            logits, state = self.step(word, state, plan, memory, focus)
             extended = scores.view(-1, 1) + torch.where(ended, stay_ended, logits.log_softmax(1))
             scores, best = extended.view(count, -1).topk(beams)
             rows, word = (first_row + best // vocabulary).flatten(), (best % vocabulary).flatten()

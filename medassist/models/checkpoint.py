@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -17,9 +17,12 @@ from medassist.errors import MedAssistError
 from medassist.findings.vocabulary import FINDINGS, QUALIFIER_LABELS
 from medassist.storage import write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LABELS = (*FINDINGS, *QUALIFIER_LABELS)
 _SETTINGS, _WEIGHTS, _LIBRARY = "model.json", "model.safetensors", "library.safetensors"
+# Written by `medassist evaluate`, apart from the settings, so that scoring a model leaves its version alone.
+_RELIABILITY = "reliability.json"
+_NEVER = -20.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,18 @@ class Calibration:
     qualifiers: dict[str, tuple[int, int]]
     """The kinds that the model may state, with how often it was right and how often it stated one."""
     usual_place: tuple[float, float, float, float]
+    look_threshold: float | None = None
+    """An urgent finding's second, sensitive threshold."""
+    bilateral_share: float = 0.25
+    """Of the training cases that give it a side."""
+
+
+@dataclass(frozen=True)
+class SideModel:
+    """Tells left, right and both apart. `places.side_evidence` gives what the weights weigh."""
+
+    weights: tuple[float, ...]
+    least_chance: float
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,9 @@ class Settings:
     most_strangeness: float
     words: tuple[str, ...]
     cues: tuple[str, ...]
+    sides: SideModel | None = None
+    ratio_weight: float = 0.0
+    """How far the cardiothoracic ratio moves the logit of cardiomegaly."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +108,41 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         weights, library = (load((folder / name).read_bytes()) for name in (_WEIGHTS, _LIBRARY))
         ids = library["ids"].numpy().tobytes().decode().splitlines()
         embeddings = dict(zip(ids, library["embeddings"].float(), strict=True))
-        checkpoint = Checkpoint(settings, weights, embeddings, described["version"])
-    except (OSError, KeyError, TypeError, ValueError, SafetensorError) as error:
+        return _in_our_vocabulary(Checkpoint(settings, weights, embeddings, described["version"]))
+    except (OSError, KeyError, IndexError, TypeError, ValueError, SafetensorError) as error:
         raise MedAssistError(f"The checkpoint in {folder} is damaged or incomplete: {error}") from error
-    if settings.labels != LABELS:
-        raise MedAssistError(f"The checkpoint in {folder} was trained for another vocabulary.")
-    return checkpoint
+
+
+def save_reliability(version: str, figures: Mapping[str, Reliability], folder: Path) -> None:
+    described = {"format": 1, "model": version, "findings": {name: asdict(figures[name]) for name in figures}}
+    write_atomically(folder / _RELIABILITY, json.dumps(described, indent=1).encode() + b"\n")
+
+
+def load_reliability(version: str, folder: Path) -> dict[str, Reliability]:
+    """The findings' figures on `test`, if this very model has been scored there."""
+    if not (folder / _RELIABILITY).is_file():
+        return {}
+    try:
+        described = json.loads((folder / _RELIABILITY).read_bytes())
+        figures = described["findings"] if (described["format"], described["model"]) == (1, version) else {}
+        return TypeAdapter(dict[str, Reliability]).validate_python(figures)
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        raise MedAssistError(f"{folder / _RELIABILITY} is damaged. Delete it, or evaluate again.") from error
+
+
+def _in_our_vocabulary(checkpoint: Checkpoint) -> Checkpoint:
+    """A checkpoint names its own labels. Those that it lacks are never called, and are not assessed."""
+    settings, weights = checkpoint.settings, dict(checkpoint.weights)
+    rows = [settings.labels.index(label) if label in settings.labels else -1 for label in LABELS]
+    for name, value in checkpoint.weights.items():
+        if name.startswith("encoder.") and ".tagger." in name:
+            silent = torch.full_like(value[:1], _NEVER if name.endswith(".bias") else 0)
+            weights[name] = torch.cat([value, silent])[rows]
+    unknown = Calibration(0, 1, 0, 0.5, False, None, {}, (0, 0, 1, 1))
+    calibrations = {name: settings.calibrations.get(name, unknown) for name in FINDINGS}
+    return replace(
+        checkpoint, settings=replace(settings, labels=LABELS, calibrations=calibrations), weights=weights
+    )
 
 
 def _halved(tensor: Tensor) -> Tensor:

@@ -4,20 +4,22 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
 import torch
 from torch import Tensor
+
+from medassist.models.densenet import Stages
 
 GRAPH = Path(__file__).with_name("encoder.onnx")
 
 
 class CpuEncoder:
-    """Takes the state of `Encoder.features`."""
+    """Takes the state of a `DenseNet`."""
 
     dtype = torch.float32
 
-    def __init__(self, weights: Mapping[str, Tensor]) -> None:
+    def __init__(self, weights: Mapping[str, Tensor], graph: bytes | None = None) -> None:
+        """`graph` is for a part of the network, and `weights` are then that part's."""
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # On macOS torch is held to one thread for OpenMP's sake, which this runtime does not use.
@@ -31,9 +33,22 @@ class CpuEncoder:
             if value.ndim
         }
         options.add_external_initializers(list(self._values), list(self._values.values()))
-        self._session = onnxruntime.InferenceSession(GRAPH.read_bytes(), options, ["CPUExecutionProvider"])
+        graph = graph or GRAPH.read_bytes()
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+    def run(self, grey: Tensor) -> list[Tensor]:
+        """From (views, 1, size, size), between 0 and 1, to the graph's outputs."""
+        # One view at a time stays in the processor's cache.
+        outputs = [self._session.run(None, {"grey": view[None].float().numpy()}) for view in grey]
+        return [
+            torch.cat(list(map(torch.from_numpy, stage))).permute(0, 3, 1, 2)
+            for stage in zip(*outputs, strict=True)
+        ]
+
+    def stages(self, grey: Tensor) -> Stages:
+        """`grey` is (views, size, size) bytes."""
+        return Stages(*self.run(grey[:, None] / 255))
 
     def __call__(self, grey: Tensor) -> Tensor:
-        """From (views, size, size) bytes to (views, cells, cells, FEATURES)."""
-        (features,) = self._session.run(None, {"scaled": grey.numpy()[:, None] * np.float32(4 / 255) - 2})
-        return torch.from_numpy(features)
+        """The last stage, as (views, cells, cells, FEATURES)."""
+        return self.stages(grey).fourth.permute(0, 2, 3, 1)

@@ -1,5 +1,7 @@
 """DenseNet-121 (Huang et al. 2017) for one grey channel. Its weights have the names that timm's have."""
 
+from collections.abc import Callable
+from operator import call
 from typing import NamedTuple
 
 import torch
@@ -74,9 +76,10 @@ class DenseNet(nn.Module):
         first = self.transition1.activate(self.denseblock1(stem))
         return stem, self.transition2.activate(self.denseblock2(self.transition1.reduce(first)))
 
-    def upper(self, stem: Tensor, second: Tensor) -> Stages:
-        third = self.transition3.activate(self.denseblock3(self.transition2.reduce(second)))
-        fourth = self.norm5(self.denseblock4(self.transition3.reduce(third))).relu_()
+    def upper(self, stem: Tensor, second: Tensor, run: Callable[..., Tensor] = call) -> Stages:
+        """`run` applies a dense block to its input."""
+        third = self.transition3.activate(run(self.denseblock3, self.transition2.reduce(second)))
+        fourth = self.norm5(run(self.denseblock4, self.transition3.reduce(third))).relu_()
         return Stages(stem, second, third, fourth)
 
     def forward(self, grey: Tensor) -> Stages:

@@ -7,13 +7,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from medassist.findings.stored_order import FIRST_FINDINGS
 from medassist.findings.vocabulary import CORE_FINDINGS, FINDINGS
 from medassist.models.tagger import Floats, by_projection
 from medassist.models.vision import Sight
 
 DIMENSIONS = 64
 _APPEARANCE_WEIGHT = 0.35
-_FINDING_WEIGHTS = np.array([1.0 if name in CORE_FINDINGS else 0.5 for name in FINDINGS], np.float32)
+_FINDING_WEIGHTS = np.array([1.0 if name in CORE_FINDINGS else 0.5 for name in FIRST_FINDINGS], np.float32)
+_COLUMNS = list(map(FINDINGS.index, FIRST_FINDINGS))
 _COMPONENTS = 128
 
 
@@ -41,8 +43,8 @@ class Appearance:
     def embed(self, sights: Sequence[Sight], probabilities: Floats) -> Floats:
         """A unit vector in which shared findings count most, and appearance orders the rest."""
         pooled = torch.stack([sight.pooled for sight in by_projection(sights)[0]]).mean(0)
-        kept = slice(DIMENSIONS - len(FINDINGS))
+        kept = slice(DIMENSIONS - len(_COLUMNS))
         looks = (self.axes[kept] @ (pooled - self.mean) / self.spreads[kept].sqrt()).numpy()
         looks *= _APPEARANCE_WEIGHT / max(float(np.linalg.norm(looks)), 1e-6)
-        vector = np.concatenate([np.sqrt(probabilities) * _FINDING_WEIGHTS, looks])
+        vector = np.concatenate([np.sqrt(probabilities[_COLUMNS]) * _FINDING_WEIGHTS, looks])
         return vector / np.linalg.norm(vector)

@@ -1,14 +1,21 @@
-"""What reads the DenseNet's one pass: a map and a logit for each label, and the lungs' and heart's outlines."""
+"""What reads the DenseNet's one pass: a map and a logit for each label, and the organs' outlines."""
+
+import math
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
 from medassist.models.densenet import FEATURES, SECOND_CHANNELS, STEM_CHANNELS, Stages
-from medassist.models.encoder import pool_evidence
 
 CELL_FEATURES = 128
 ORGANS = ("right lung", "left lung", "heart")
+
+
+def pool_evidence(maps: Tensor) -> Tensor:
+    """A view's logits from its cells' logits. Averaging the odds lets one cell carry a small finding."""
+    cells = maps.flatten(-2).float()
+    return torch.logsumexp(cells, dim=-1) - math.log(cells.shape[-1])
 
 
 def _enlarged(cells: Tensor, like: Tensor) -> Tensor:

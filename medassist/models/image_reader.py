@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+from medassist.analysis import SecondOpinion
 from medassist.imaging.case import Image
 
 
@@ -19,4 +20,10 @@ class ImageReader(Protocol):
         """For each finding of the vocabulary that it assesses, the probability from which it is called."""
 
     def read(self, views: Sequence[Image]) -> Mapping[str, float]:
-        """The probabilities of those findings in one case. Its views are upright, the frontal ones first."""
+        """The probabilities of those findings in one case. Its views are upright, a frontal one first."""
+
+
+def second_opinion(reader: ImageReader, views: Sequence[Image]) -> SecondOpinion:
+    probabilities = dict(reader.read(views))
+    present = tuple(name for name, chance in probabilities.items() if chance >= reader.thresholds[name])
+    return SecondOpinion(reader.name, probabilities, present)

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
 
-from medassist.analysis import ViewCheck
+from medassist.analysis import Ratio, ViewCheck
 from medassist.findings.vocabulary import FINDINGS
+from medassist.heat import as_displayed
 from medassist.imaging.case import Image
 from medassist.imaging.orientation import Correction
 from medassist.models.captioner import Captioner
 from medassist.models.checkpoint import Checkpoint
 from medassist.models.checks import check_view, needed_correction
 from medassist.models.embedding import Appearance
-from medassist.models.encoder import STRIDE
+from medassist.models.encoder import BEDSIDE, LATERAL
 from medassist.models.preprocess import ModelInput, prepare
 from medassist.models.tagger import Floats, by_projection, probabilities, projection_logits
 from medassist.models.vision import Sight, Vision
@@ -27,19 +29,45 @@ class SeenView:
     crop: tuple[float, float, float, float]
     """Like `sight`, it is of the view after the check's correction."""
 
+    @classmethod
+    def of(cls, sight: Sight) -> Self:
+        """An upright frontal chest that fills its view."""
+        return cls(ViewCheck(True, "frontal"), sight, (0, 0, 1, 1))
+
+
+def view_tensors(views: Sequence[SeenView], main: int, captioner: Captioner) -> dict[str, Floats]:
+    """What places and sentences are made from."""
+    sight = views[main].sight
+    return {
+        "memory": captioner.remember(sight.features.float()).detach().numpy(),
+        "main_view": np.array([main], np.float32),
+        "frame": np.array([sight.anatomy.midline, sight.anatomy.top, sight.anatomy.bottom], np.float32),
+        "maps": np.stack([view.sight.maps[: len(FINDINGS)].numpy() for view in views]),
+        "crops": np.array([view.crop for view in views], np.float32),
+        "turns": np.array([view.check.correction.quarter_turns for view in views], np.float32),
+    }
+
 
 class Model:
+    """It is an `ImageReader`, and gives besides all that a draft and a search need."""
+
+    name = "MedAssist"
+
     def __init__(self, checkpoint: Checkpoint, device: torch.device, precise: bool = False) -> None:
         self.settings, self.version = checkpoint.settings, checkpoint.version
+        self.thresholds = {
+            name: each.threshold for name, each in self.settings.calibrations.items() if each.assessed
+        }
         self.vision = Vision(checkpoint.part("encoder"), device, precise)
         self.appearance = Appearance(
             **{name: value.float() for name, value in checkpoint.part("appearance").items()}
         )
         # The decoder stays on the CPU: its steps are tiny, and no word then waits for a GPU.
+        decoder = checkpoint.part("captioner")
         self.captioner = Captioner(
-            self.settings.words, self.settings.cues, (self.settings.size // STRIDE) ** 2
+            self.settings.words, self.settings.cues, len(decoder["places"]), len(decoder["look.0.weight"])
         )
-        self.captioner.load_state_dict(checkpoint.part("captioner"))
+        self.captioner.load_state_dict(decoder)
         self.captioner.eval().requires_grad_(False)
 
     def prepare(self, image: Image) -> ModelInput:
@@ -54,16 +82,28 @@ class Model:
     def summarise(self, views: Sequence[SeenView], used: Sequence[bool]) -> dict[str, Floats]:
         """All that drafting, searching and heat maps need of a case."""
         sights = [view.sight for view, use in zip(views, used, strict=True) if use]
-        logits, main = projection_logits(sights), by_projection(sights)[0][0]
-        return {
+        logits, main = projection_logits(sights, self.settings.ratio_weight), by_projection(sights)[0][0]
+        return view_tensors(views, [view.sight for view in views].index(main), self.captioner) | {
             "logits": logits,
             "embedding": self.appearance.embed(sights, probabilities(logits, self.settings.calibrations)),
-            "memory": self.captioner.remember(main.features.float()).numpy(),
-            "main_view": np.array([[view.sight for view in views].index(main)], np.float32),
-            "maps": np.stack([view.sight.maps[: len(FINDINGS)].numpy() for view in views]),
-            "crops": np.array([view.crop for view in views], np.float32),
-            "turns": np.array([view.check.correction.quarter_turns for view in views], np.float32),
         }
+
+    def ratio(self, view: SeenView, number: int, image: Image) -> Ratio | None:
+        """Of the case's view `number`, if that is frontal and its heart and lungs can be outlined."""
+        anatomy, checks = view.sight.anatomy, view.sight.checks
+        if checks[LATERAL] > 0 or not (anatomy.ratio and anatomy.heart and anatomy.chest):
+            return None
+        ends = np.array([*anatomy.heart, *anatomy.chest], np.float32)
+        shown = as_displayed(ends, np.array(view.crop, np.float32), view.check.correction.quarter_turns)
+        first, second, third, fourth = ((across, down) for across, down in shown.tolist())
+        position = image.header.view_position.upper()
+        bedside = position == "AP" if position in ("AP", "PA") else bool(checks[BEDSIDE] > 0)
+        return Ratio(round(anatomy.ratio, 3), number, (first, second), (third, fourth), bedside)
+
+    def read(self, views: Sequence[Image]) -> dict[str, float]:
+        logits = projection_logits([view.sight for view in self.look(views)], self.settings.ratio_weight)
+        chances = dict(zip(FINDINGS, probabilities(logits, self.settings.calibrations).tolist(), strict=True))
+        return {name: chances[name] for name in self.thresholds}
 
     def embed(self, views: Sequence[SeenView]) -> Floats:
         chests = [view.check.chest_radiograph for view in views]

@@ -1,6 +1,7 @@
 """From the views' logits to the findings of a case."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from medassist.models.vision import Sight
 
 Floats = NDArray[np.float32]
 _SURE = 0.5
+_USUAL_RATIO = 0.48
 _LEAST_QUALIFIER_SHARE = 0.7
 _COLUMNS = {label: column for column, label in enumerate(LABELS)}
 
@@ -25,11 +27,15 @@ def by_projection(sights: Sequence[Sight]) -> tuple[list[Sight], list[Sight]]:
     return frontal or lateral, lateral or frontal
 
 
-def projection_logits(sights: Sequence[Sight]) -> Floats:
+def projection_logits(sights: Sequence[Sight], ratio_weight: float = 0.0) -> Floats:
     """(2, labels): the mean of the frontal views, and of the lateral ones."""
-    return np.stack(
+    logits = np.stack(
         [np.mean([sight.logits.numpy() for sight in group], axis=0) for group in by_projection(sights)]
     )
+    main = by_projection(sights)[0][0]
+    if ratio_weight and main.checks[LATERAL] <= 0 and (ratio := main.anatomy.ratio):
+        logits[:, _COLUMNS["cardiomegaly"]] += ratio_weight * (ratio - _USUAL_RATIO)
+    return logits
 
 
 def probabilities(logits: Floats, calibrations: Mapping[str, Calibration]) -> Floats:
@@ -67,7 +73,9 @@ def call_findings(
             status = "present" if override.present else "absent"
             own = {kind: value for kind in VOCABULARY[name].qualifiers if (value := getattr(override, kind))}
             stated = (own or stated) if override.present else {}
-        findings.append(Finding(name, probability, status, calibration.reliability, bool(override), **stated))
+        faint = calibration.look_threshold is not None and probability >= calibration.look_threshold
+        finding = Finding(name, probability, status, calibration.reliability, bool(override), **stated)  # type: ignore[arg-type]
+        findings.append(replace(finding, needs_look=faint and not (finding.present or override)))
     return tuple(findings)
 
 

@@ -4,15 +4,18 @@ from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from threading import Lock
 
 import torch
 from torch import Tensor
-from torch.nn.functional import linear
+from torch.nn.functional import avg_pool2d
 
+from medassist.models.anatomy import Anatomy, anatomy_of
 from medassist.models.cpu_encoder import CpuEncoder
-from medassist.models.encoder import pool_evidence
+from medassist.models.densenet import Stages
+from medassist.models.encoder import Encoder
 from medassist.models.fast_encoder import FastEncoder
 
 
@@ -21,12 +24,18 @@ class Sight:
     """What the encoder saw in one view. All of it is on the CPU."""
 
     features: Tensor
-    """(cells, FEATURES)"""
+    """(cells, channels), for the captioner"""
     pooled: Tensor
     maps: Tensor
     """(labels, rows, columns)"""
     logits: Tensor
     checks: Tensor
+    outlines: Tensor | None = None
+    """Logits of the right lung, the left lung and the heart. A checkpoint of version 1 has none."""
+
+    @cached_property
+    def anatomy(self) -> Anatomy:
+        return Anatomy() if self.outlines is None else anatomy_of(self.outlines)
 
 
 @dataclass(eq=False)
@@ -48,16 +57,12 @@ class Vision:
             if device.type == "cuda"
             else CpuEncoder(features)
         )
-        self._tagger, self._checks = (
-            (
-                weights[f"{head}.weight"].flatten(1).to(device).float(),
-                weights[f"{head}.bias"].to(device).float(),
-            )
-            for head in ("tagger", "checks")
-        )
+        self._heads = Encoder.of(weights).requires_grad_(False)
+        del self._heads.features
+        self._heads.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.device, self.precision = device, str(self._encoder.dtype).removeprefix("torch.")
         # On a CPU, larger batches fall out of the cache and are slower.
-        self.batch_size = 256 if device.type == "cuda" else 4
+        self.batch_size = 64 if device.type == "cuda" else 4
         self._lock = Lock()
         self._waiting: deque[_Request] = deque()
 
@@ -99,8 +104,12 @@ class Vision:
 
     @torch.no_grad()
     def _pass(self, grey: Tensor) -> list[Tensor]:
-        features = self._encoder(grey.to(self.device))
-        exact = features.float()
-        pooled, maps = exact.mean((1, 2)), linear(exact, *self._tagger).permute(0, 3, 1, 2)
-        outputs = (features.flatten(1, 2), pooled, maps, pool_evidence(maps), linear(pooled, *self._checks))
+        heads = self._heads
+        stages = Stages(*(stage.float() for stage in self._encoder.stages(grey.to(self.device))))
+        cells, maps, logits = heads.tag(stages)
+        pooled, outlines = stages.fourth.mean((2, 3)), []
+        if heads.outlines:
+            outlines.append(heads.heads.outliner(cells, stages.second, stages.stem))
+            cells = avg_pool2d(cells, 2)
+        outputs = (cells.flatten(2).mT, pooled, maps, logits, heads.checks(pooled), *outlines)
         return [output.cpu() for output in outputs]

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Pixels
 from medassist.locations import CHECKPOINTS
-from medassist.models.checkpoint import LABELS, load_checkpoint
-from medassist.models.encoder import Encoder
+from medassist.models.checkpoint import load_checkpoint
+from medassist.models.densenet import DenseNet
 from medassist.models.preprocess import ModelInput, prepare
 from medassist.systems.catalog import SHIPPED
 
@@ -43,14 +43,14 @@ class Backbone(nn.Module):
     def __init__(self, settings: BackboneSettings, model: nn.Module | None = None) -> None:
         super().__init__()
         self.settings, ours = settings, settings.architecture == _OURS
-        self.model: Any = model or (Encoder(len(LABELS)) if ours else _timm(settings.architecture))
+        self.model: Any = model or (_our_network() if ours else _timm(settings.architecture))
         self.preparation = prepare if ours else rescale
         self.eval().requires_grad_(False).to(memory_format=torch.channels_last)
 
     def forward(self, grey: Tensor) -> Tensor:
         """From (views, 1, size, size), between 0 and 1, to (views, width) or (views, cells, width)."""
         if self.settings.architecture == _OURS:
-            maps = self.model(grey.contiguous(memory_format=torch.channels_last))
+            maps = self.model.features(grey.contiguous(memory_format=torch.channels_last)).fourth
             return maps.flatten(2).mT if self.settings.grid else maps.mean((2, 3))
         mean, spread = (
             grey.new_tensor(own).view(3, 1, 1) for own in (self.settings.mean, self.settings.spread)
@@ -78,8 +78,8 @@ def pretrained(name: str, size: int, grid: bool) -> Backbone:
     """`name` is `shipped`, our checkpoint, a timm model on the hub or in a folder, or `random:NAME`."""
     folder = CHECKPOINTS if name == SHIPPED else Path(name)
     if (folder / "model.json").is_file():
-        checkpoint, encoder = load_checkpoint(folder), Encoder(len(LABELS))
-        encoder.load_state_dict(checkpoint.part("encoder"))
+        checkpoint, encoder = load_checkpoint(folder), _our_network()
+        encoder["features"].load_state_dict(checkpoint.part("encoder.features"))
         label = f"MedAssist DenseNet-121 {checkpoint.version}"
         return Backbone(BackboneSettings(label, _OURS, checkpoint.settings.size, grid), encoder)
     torch.manual_seed(0)
@@ -96,6 +96,10 @@ def pretrained(name: str, size: int, grid: bool) -> Backbone:
         name, about["architecture"], size, grid, tuple(about["mean"]), tuple(about["std"])
     )
     return Backbone(settings, model)
+
+
+def _our_network() -> nn.ModuleDict:
+    return nn.ModuleDict({"features": DenseNet()})
 
 
 def _timm(name: str, pretrained: bool = False) -> Any:

@@ -94,7 +94,9 @@ def load_system(folder: Path) -> Trained:
 def _backbone(folder: Path, settings: BackboneSettings, digest: str) -> Backbone:
     if (backbone := _BACKBONES.get(digest)) is None:
         backbone = Backbone(settings)
-        backbone.load_state_dict(load((folder / _BACKBONE).read_bytes()))
+        # An older file also holds our encoder's heads, which no system uses.
+        stored = load((folder / _BACKBONE).read_bytes())
+        backbone.load_state_dict({name: stored[name] for name in backbone.state_dict()})
         _BACKBONES[digest] = backbone
     return backbone
 

@@ -9,8 +9,10 @@ import torch
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.stats import mannwhitneyu
+from sklearn.metrics import roc_auc_score
 
 from medassist.analysis import Reliability
+from medassist.datasets.nih import is_sharp
 from medassist.findings.vocabulary import FINDINGS, VOCABULARY
 from medassist.heat import hottest_box, spread
 from medassist.models.checkpoint import Calibration
@@ -25,51 +27,97 @@ _LEAST_SENSITIVITY = 0.1
 _THRESHOLDS = np.arange(0.16, 0.501, 0.02).round(2)
 # A missed incidental finding costs little, and a wrong one clutters a normal report.
 _LEAST_INCIDENTAL_THRESHOLD = 0.3
+_LATERAL_WEIGHTS, _LATERAL_PRIOR = [step / 10 for step in range(8)], 0.3
+_MOST_NORMALS_CALLED, _MOST_MISSED = 0.015, 0.1
 _LEAST_QUALIFIED, _LEAST_RIGHT = 10, 0.8
+# Those that get a second, sensitive threshold.
+URGENT = ("pneumothorax", "pulmonary edema", "consolidation", "mass", "pleural effusion")
 
 
 def calibrate(train: Sequence[Study], val: Sequence[Study], spare: Sequence[Study]) -> dict[str, Calibration]:
-    """`spare` is another collection's `val`. It measures the findings of which `val` has too few."""
+    """`spare` holds other collections' `val`. They serve in turn for a finding that `val` cannot assess."""
     return {name: _calibrated(name, train, val, spare) for name in FINDINGS}
+
+
+def ratio_weight(val: Sequence[Study]) -> float:
+    """The one that ranks cardiomegaly best, as the mean over the collections."""
+
+    def ranking(weight: float) -> float:
+        areas = []
+        for studies in _by_collection(val):
+            logits, truths = _scored("cardiomegaly", [replace(each, ratio_weight=weight) for each in studies])
+            if truths.sum() >= _LEAST_POSITIVES and not truths.all():
+                areas.append(roc_auc_score(truths, _probabilities(logits, _LATERAL_PRIOR, 1, 0)))
+        return sum(areas)
+
+    return max((0.0, 5.0, 10.0, 15.0, 20.0, 25.0), key=ranking)
 
 
 def _calibrated(
     name: str, train: Sequence[Study], val: Sequence[Study], spare: Sequence[Study]
 ) -> Calibration:
-    logits, truths = _scored(name, val)
     prevalence = (sum(name in study.record.findings for study in train) + 0.5) / (len(train) + 1)
-    curve = _curve(logits, truths, prevalence)
-    threshold = _threshold(_probabilities(logits, *curve), truths)
-    if VOCABULARY[name].incidental:
-        threshold = max(threshold, _LEAST_INCIDENTAL_THRESHOLD)
-    calibration = Calibration(*curve, threshold, False, None, {}, _usual_place(name, train))
-    called = [
-        study
-        for study, chance in zip(val, _probabilities(logits, *curve), strict=True)
-        if chance >= threshold
-    ]
-    measured = val
-    if truths.sum() < _LEAST_POSITIVES and any(name in study.record.findings for study in spare):
-        measured, (logits, truths) = spare, _scored(name, spare)
-    if truths.sum() < _LEAST_POSITIVES or truths.all():
+    usual = _usual_place(name, train)
+    tries = [_fitted(name, val, prevalence, usual, _LATERAL_WEIGHTS)]
+    normals = _scored(name, [study for study in val if not study.record.findings] or val)[0]
+    for studies in _by_collection(spare):
+        positives = sum(name in study.record.findings for study in studies)
+        if positives >= _LEAST_POSITIVES and not tries[-1].assessed:
+            # These collections have frontal views only.
+            tries.append(_fitted(name, studies, positives / (len(studies) + 1), usual, (0.0,), normals))
+    calibration = tries[-1] if tries[-1].assessed else tries[0]
+    if not calibration.assessed:
         return calibration
-    chances = _probabilities(logits, *curve)
-    calls = chances >= threshold
-    reliability = Reliability(
-        sensitivity=float(calls[truths].mean()),
-        precision=float(truths[calls].mean()) if calls.any() else 0.0,
-        positives=int(truths.sum()),
-        cases=len(truths),
-        collection=measured[0].record.collection,
-    )
-    beats_chance = mannwhitneyu(chances[truths], chances[~truths], alternative="greater").pvalue < _CHANCE
+    curve = calibration.lateral_weight, calibration.slope, calibration.intercept
+    chances = _probabilities(_scored(name, val)[0], *curve)
+    called = [study for study, chance in zip(val, chances, strict=True) if chance >= calibration.threshold]
     return replace(
         calibration,
-        # A finding that is next to never called is not ruled out by the model's silence.
-        assessed=bool(beats_chance and reliability.sensitivity >= _LEAST_SENSITIVITY),
-        reliability=reliability,
         qualifiers=_trusted_qualifiers(name, called),
+        look_threshold=_look_threshold(name, [*val, *spare], calibration) if name in URGENT else None,
     )
+
+
+def _fitted(
+    name: str,
+    studies: Sequence[Study],
+    prevalence: float,
+    usual: tuple[float, float, float, float],
+    lateral_weights: Sequence[float],
+    normals: Floats | None = None,
+) -> Calibration:
+    """`normals` are logits of normal studies from elsewhere, few of which may be called."""
+    logits, truths = _scored(name, studies)
+    curve = _curve(logits, truths, prevalence, lateral_weights)
+    chances = _probabilities(logits, *curve)
+    threshold = _threshold(chances, truths)
+    if VOCABULARY[name].incidental:
+        threshold = max(threshold, _LEAST_INCIDENTAL_THRESHOLD)
+    if normals is not None:
+        spared = np.quantile(_probabilities(normals, *curve), 1 - _MOST_NORMALS_CALLED)
+        threshold = max(threshold, round(float(spared), 3))
+    calibration = Calibration(*curve, threshold, False, None, {}, usual)
+    if truths.sum() < _LEAST_POSITIVES or truths.all():
+        return calibration
+    reliability = Reliability.of(truths, chances >= threshold, studies[0].record.collection, "val")
+    beats_chance = mannwhitneyu(chances[truths], chances[~truths], alternative="greater").pvalue < _CHANCE
+    # A finding that is next to never called is not ruled out by the model's silence.
+    assessed = bool(beats_chance and reliability.sensitivity >= _LEAST_SENSITIVITY)
+    return replace(calibration, assessed=assessed, reliability=reliability)
+
+
+def _look_threshold(name: str, val: Sequence[Study], calibration: Calibration) -> float | None:
+    having = [study for study in val if name in study.record.findings and is_sharp(study.record)]
+    if len(having) < _LEAST_POSITIVES:
+        return None
+    curve = calibration.lateral_weight, calibration.slope, calibration.intercept
+    chances = np.sort(_probabilities(_scored(name, having)[0], *curve))
+    return min(float(chances[int(_MOST_MISSED * len(chances))]) * (1 - 1e-4), calibration.threshold)
+
+
+def _by_collection(studies: Sequence[Study]) -> list[list[Study]]:
+    names = dict.fromkeys(study.record.collection for study in studies)
+    return [[study for study in studies if study.record.collection == name] for name in names]
 
 
 def _scored(name: str, studies: Sequence[Study]) -> tuple[Floats, Truths]:
@@ -81,7 +129,9 @@ def _probabilities(logits: Floats, lateral_weight: float, slope: float, intercep
     return sigmoid(slope * (logits[:, 0] + lateral_weight * (logits[:, 1] - logits[:, 0])) + intercept)
 
 
-def _curve(logits: Floats, truths: Truths, prevalence: float) -> tuple[float, float, float]:
+def _curve(
+    logits: Floats, truths: Truths, prevalence: float, lateral_weights: Sequence[float]
+) -> tuple[float, float, float]:
     """Platt scaling with priors, since `val` has few positives. The intercept follows from the prevalence."""
 
     def with_intercept(weight: float, slope: float) -> tuple[float, float, float]:
@@ -90,10 +140,10 @@ def _curve(logits: Floats, truths: Truths, prevalence: float) -> tuple[float, fl
 
     def posterior(curve: tuple[float, float, float]) -> float:
         chances = _probabilities(logits, *curve).clip(1e-5, 1 - 1e-5)
-        prior = ((curve[0] - 0.35) / 0.15) ** 2 + ((curve[1] - 1.15) / 0.25) ** 2
+        prior = ((curve[0] - _LATERAL_PRIOR) / 0.15) ** 2 + ((curve[1] - 1.15) / 0.25) ** 2
         return float(np.log(np.where(truths, chances, 1 - chances)).sum() - prior / 2)
 
-    grid = product((step / 10 for step in range(8)), (step / 10 for step in range(5, 19)))
+    grid = product(lateral_weights, (step / 10 for step in range(5, 19)))
     return max((with_intercept(*pair) for pair in grid), key=posterior)
 
 
@@ -111,10 +161,14 @@ def _trusted_qualifiers(name: str, called: Sequence[Study]) -> dict[str, tuple[i
             (likely_qualifier(study.logits, name, kind), study.record.qualifiers.get((name, kind)))
             for study in called
         )
-        right = [stated == true for stated, true in pairs if stated and true]
-        if len(right) >= _LEAST_QUALIFIED and np.mean(right) >= _LEAST_RIGHT:
-            trusted[kind] = (sum(right), len(right))
+        trusted |= earned_trust(kind, [stated == true for stated, true in pairs if stated and true])
     return trusted
+
+
+def earned_trust(kind: str, right: Sequence[bool]) -> dict[str, tuple[int, int]]:
+    """An entry of `Calibration.qualifiers`, if what was stated of this kind was right often enough."""
+    enough = len(right) >= _LEAST_QUALIFIED and np.mean(right) >= _LEAST_RIGHT
+    return {kind: (sum(right), len(right))} if enough else {}
 
 
 def _usual_place(name: str, train: Sequence[Study]) -> tuple[float, float, float, float]:

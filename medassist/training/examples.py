@@ -93,8 +93,8 @@ class TaggingLoss(nn.Module):
         prevalence = (member @ (examples.targets * examples.weights) + 0.5) / (member @ examples.weights + 1)
         self.offsets = nn.Parameter(torch.logit(prevalence))
 
-    def forward(self, maps: Tensor, batch: Batch) -> Tensor:
-        logits = pool_evidence(maps) + self.offsets[batch.sources]
+    def forward(self, maps: Tensor, batch: Batch, logits: Tensor | None = None) -> Tensor:
+        logits = (pool_evidence(maps) if logits is None else logits) + self.offsets[batch.sources]
         tagging = binary_cross_entropy_with_logits(logits, batch.targets, batch.weights, reduction="sum")
         boxed = maps[torch.arange(len(maps), device=maps.device), batch.box_labels].flatten(1).float()
         inside = adaptive_avg_pool2d(batch.box_masks, maps.shape[-1]).flatten(1)

@@ -27,8 +27,6 @@ from medassist.training.studies import Study, look_at
 
 EPOCHS = 4
 _BATCH = 16
-# The stem and two dense blocks. A department's table is too small to teach them anything.
-_FROZEN_LAYERS = 8
 _RATE, _HEAD_RATE, _CAPTIONER_RATE = 1e-4, 1e-3, 3e-4
 _FEATURE_ANCHOR, _MAP_ANCHOR = 30.0, 3.0
 
@@ -67,13 +65,18 @@ def fine_tune(
     encoder = as_shipped(_tuned_encoder(parent, examples, epochs, work).state_dict())
     vision = Vision(encoder, device, precise=True)
     library = [record for record in references if record.id in parent.embeddings and record.paths]
-    trained_on, held_out, embedded = (
-        look_at(own, vision, size, work / "images") if own else [] for own in (train, val, library)
-    )
+
+    def studies_of(own: Sequence[Record]) -> list[Study]:
+        studies = look_at(own, vision, size, work / "images") if own else []
+        return [replace(study, ratio_weight=parent.settings.ratio_weight) for study in studies]
+
+    trained_on, held_out, embedded = map(studies_of, (train, val, library))
     calibrations = _recalibrated(parent, trained_on, held_out)
     features = {study.record.id: study.main.features for study in trained_on}
     schedule = Schedule(epochs, _CAPTIONER_RATE)
-    captioner = train_captioner(train, features, schedule, work / "captioner.safetensors", model.captioner)
+    regional = trained_on if parent.settings.sides else ()
+    state_file = work / "captioner.safetensors"
+    captioner = train_captioner(train, features, schedule, state_file, model.captioner, regional)
     weights = dict(parent.weights)
     for prefix, own in (("encoder", encoder), ("captioner", captioner.state_dict())):
         weights |= {f"{prefix}.{name}": value for name, value in own.items()}
@@ -82,11 +85,12 @@ def fine_tune(
 
 
 def _tuned_encoder(parent: Checkpoint, examples: Examples, epochs: int, work: Path) -> Encoder:
-    encoder = Encoder(len(LABELS))
-    encoder.load_state_dict(parent.part("encoder"))
+    encoder = Encoder.of(parent.part("encoder"))
     model = _Tuned(encoder, examples).to(examples.device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
-    encoder.features[:_FROZEN_LAYERS].requires_grad_(False)
-    encoder.checks.requires_grad_(False)
+    # A department's table is too small to teach the first two blocks, and has no outlines.
+    outliner = [encoder.heads.outliner] if encoder.outlines else []
+    for part in (*encoder.features.lower_layers(), encoder.checks, *outliner):
+        part.requires_grad_(False)
     anchor = copy.deepcopy(encoder).requires_grad_(False)
 
     def batches_of(epoch: int) -> list[Tensor]:
@@ -94,18 +98,21 @@ def _tuned_encoder(parent: Checkpoint, examples: Examples, epochs: int, work: Pa
 
     def loss_of(rows: Tensor) -> Tensor:
         batch = _drawn(examples, rows)
-        early = encoder.features[:_FROZEN_LAYERS](batch.images * 4 - 2)
-        features, before = (own.features[_FROZEN_LAYERS:](early).relu() for own in (encoder, anchor))
-        maps = encoder.tagger(features)
-        # Staying near the parent keeps the checks on the input, and the findings that the table lacks.
+        early = encoder.features.lower(batch.images)
+        stages, earlier = (own.features.upper(*early) for own in (encoder, anchor))
+        (cells, maps, logits), (cells_before, maps_before, _) = encoder.tag(stages), anchor.tag(earlier)
+        drift = mse_loss(stages.fourth.float(), earlier.fourth.float()) + mse_loss(
+            cells.float(), cells_before.float()
+        )
+        # Staying near the parent keeps the checks on the input, the outlines, and the findings that the table lacks.
         return (
-            model.tagging(maps, batch)
-            + _FEATURE_ANCHOR * mse_loss(features.float(), before.float())
-            + _MAP_ANCHOR * smooth_l1_loss(maps.float(), anchor.tagger(before).float())
+            model.tagging(maps, batch, logits)
+            + _FEATURE_ANCHOR * drift / 2
+            + _MAP_ANCHOR * smooth_l1_loss(maps.float(), maps_before.float())
         )
 
     def rate_scale(name: str) -> float:
-        return 1 if ".features." in name else _HEAD_RATE / _RATE
+        return _HEAD_RATE / _RATE if "tagger" in name or "tagging" in name else 1
 
     fit(model, batches_of, loss_of, Schedule(epochs, _RATE, 0), work / "encoder.safetensors", rate_scale)
     return encoder
@@ -125,7 +132,7 @@ def _recalibrated(parent: Checkpoint, train: Sequence[Study], val: Sequence[Stud
     """A finding with too few cases in `val` keeps the parent's threshold, but not the parent's figures."""
     measured = calibrate(train, val, ()) if val else {}
     return {
-        name: measured[name]
+        name: replace(measured[name], bilateral_share=old.bilateral_share)
         if name in measured and measured[name].reliability
         else replace(old, reliability=None, qualifiers={})
         for name, old in parent.settings.calibrations.items()

@@ -10,7 +10,7 @@ from torch.nn.functional import (
     softplus,
 )
 
-from medassist.models.encoder import pool_evidence
+from medassist.models.heads import pool_evidence
 from medassist.training.sampler import Batch, Sampler
 
 _POINTING_WEIGHT, _CELL_WEIGHT, _PRESENCE_WEIGHT, _OUTLINE_WEIGHT = 1.5, 1.0, 0.5, 12.0

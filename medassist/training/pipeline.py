@@ -1,7 +1,7 @@
 """From the collections to a checkpoint."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -10,31 +10,73 @@ from torch import Tensor
 
 from medassist.datasets.record import Record
 from medassist.errors import MedAssistError
-from medassist.models.checkpoint import LABELS, Calibration, Checkpoint, Settings
+from medassist.models.checkpoint import LABELS, Calibration, Checkpoint, Settings, load_checkpoint
 from medassist.models.embedding import Appearance
+from medassist.models.encoder import Encoder
 from medassist.models.tagger import probabilities
 from medassist.models.vision import Vision
-from medassist.training.calibration import calibrate
+from medassist.training.calibration import calibrate, ratio_weight
 from medassist.training.captioning import train_captioner
+from medassist.training.checks import fit_checks, rechecked
 from medassist.training.encoding import train_encoder
 from medassist.training.gate import gate_limits
-from medassist.training.recipes import Recipe
+from medassist.training.images import load_images
+from medassist.training.placing import fit_places
+from medassist.training.recipes import Recipe, StagedRecipe
+from medassist.training.stages import Weights, train_stage
 from medassist.training.studies import Study, look_at
+from medassist.training.targets import label_names
 
 # Of the other collections, one training image in this many is enough to learn what chests look like.
-_APPEARANCE_STEP = 6
+_APPEARANCE_STEP = 12
+# In the order in which they are tried for calibrating a finding.
+_CHESTS = ("openi", "nih", "roco", "rsna", "anatomy", "siim")
 
 
-def train(records: Sequence[Record], recipe: Recipe, work: Path, device: torch.device) -> Checkpoint:
+def train(
+    records: Sequence[Record], recipe: StagedRecipe | Recipe, work: Path, device: torch.device
+) -> Checkpoint:
     """Resumes from `work`, where each recipe and set of records has a folder of its own."""
     records = [record for record in records if record.split in ("train", "val") and record.paths]
     for collection, split in (("openi", "train"), ("openi", "val"), ("not-chest", "train")):
         if not any((record.collection, record.split) == (collection, split) for record in records):
             raise MedAssistError(f"Training needs the images of {collection}'s {split} split. See --data.")
     work /= sha256(repr((recipe, [record.id for record in records])).encode()).hexdigest()[:12]
+    if isinstance(recipe, StagedRecipe):
+        return finish(_train_stages(records, recipe, work, device), records, recipe, work, device)
     encoder = as_shipped(train_encoder(records, recipe, work, device).state_dict())
     vision = Vision(encoder, device, precise=True)
     return assemble(encoder, look_at(needed(records), vision, recipe.size, work / "images"), recipe, work)
+
+
+def _train_stages(
+    records: Sequence[Record], recipe: StagedRecipe, work: Path, device: torch.device
+) -> Weights:
+    chests = [record for record in records if record.split == "train" and record.collection != "not-chest"]
+    images = load_images(chests, max(stage.size for stage in recipe.stages), work / "images", device)
+    weights = Weights.of(load_checkpoint(recipe.start)) if recipe.start else Weights.imagenet()
+    for number, stage in enumerate(recipe.stages, start=1):
+        state_file = work / f"stage-{number}.safetensors"
+        weights = train_stage(stage, weights, images, label_names(chests), state_file, device)
+    return weights
+
+
+def finish(
+    weights: Weights, records: Sequence[Record], recipe: StagedRecipe, work: Path, device: torch.device
+) -> Checkpoint:
+    """From the last stage's weights to a checkpoint."""
+    encoder = as_shipped(Encoder(len(weights.labels), outlines=True).state_dict() | weights.state)
+    vision, cpu = Vision(encoder, device, precise=True), torch.device("cpu")
+    chests = [record for record in needed(records) if record.collection != "not-chest"]
+    studies = look_at(chests, vision, recipe.size, work / "images")
+    trained_on = [study for study in studies if study.record.split == "train"]
+    others = [record for record in records if (record.collection, record.split) == ("not-chest", "train")]
+    upright, strange = (
+        load_images(own, recipe.size, work / "images", cpu)
+        for own in ([study.record for study in trained_on[::3]], others)
+    )
+    checks = fit_checks(vision, trained_on, upright, strange, recipe.altered_views)
+    return assemble(encoder | checks, [rechecked(study, checks) for study in studies], recipe, work, records)
 
 
 def needed(records: Sequence[Record]) -> list[Record]:
@@ -42,39 +84,53 @@ def needed(records: Sequence[Record]) -> list[Record]:
     return [
         record
         for number, record in enumerate(records)
-        if record.split == "val" or record.collection == "openi" or number % _APPEARANCE_STEP == 0
+        if record.split == "val"
+        or record.collection == "openi"
+        or number % _APPEARANCE_STEP == 0
+        or any((name, "severity") in record.qualifiers for name in ("pleural effusion", "pneumothorax"))
     ]
 
 
 def assemble(
-    encoder: Mapping[str, Tensor], studies: Sequence[Study], recipe: Recipe, work: Path
+    encoder: Mapping[str, Tensor],
+    studies: Sequence[Study],
+    recipe: StagedRecipe | Recipe,
+    work: Path,
+    records: Sequence[Record] = (),
 ) -> Checkpoint:
     """Trains the captioner on the frozen encoder, and makes every choice that rests on `val`."""
 
     def part(split: str, *collections: str) -> list[Study]:
         return [
-            each for each in studies if each.record.split == split and each.record.collection in collections
+            study
+            for collection in collections
+            for study in studies
+            if (study.record.split, study.record.collection) == (split, collection)
         ]
 
-    library, chests = part("train", "openi"), ("openi", "nih", "roco")
-    pooled = torch.stack([sight.pooled for study in part("train", *chests) for sight in study.sights])
+    regional = isinstance(recipe, StagedRecipe)
+    weight = ratio_weight(part("val", "openi", "nih")) if regional else 0.0
+    studies = [replace(study, ratio_weight=weight) for study in studies]
+    library, trained_on, val = part("train", "openi"), part("train", *_CHESTS), part("val", *_CHESTS)
+    pooled = torch.stack([sight.pooled for study in trained_on for sight in study.sights])
     appearance = Appearance(
         **{name: value.half().float() for name, value in asdict(Appearance.of(pooled)).items()}
     )
-    calibrations = calibrate(library, part("val", "openi"), part("val", "nih"))
+    calibrations = calibrate(library, part("val", "openi"), part("val", *_CHESTS[1:]))
     captioner = train_captioner(
         [study.record for study in library],
-        {study.record.id: study.main.features for study in library},
+        {study.record.id: study.main.features for study in trained_on},
         recipe.captioner,
         work / "captioner.safetensors",
+        studies=trained_on if regional else (),
     )
+    sides = None
+    if regional:
+        train = [record for record in records if record.split == "train"]
+        sides, calibrations = fit_places(train, val, calibrations, captioner)
+    limits = gate_limits(part("val", "openi", "nih", "roco"), appearance)
     settings = Settings(
-        recipe.size,
-        LABELS,
-        calibrations,
-        *gate_limits(part("val", *chests), appearance),
-        captioner.words[1:],
-        captioner.cues[1:],
+        recipe.size, LABELS, calibrations, *limits, captioner.words[1:], captioner.cues[1:], sides, weight
     )
     parts = {"encoder": encoder, "captioner": captioner.state_dict(), "appearance": asdict(appearance)}
     weights = {f"{prefix}.{name}": value for prefix, own in parts.items() for name, value in own.items()}
@@ -95,7 +151,7 @@ def library_embeddings(
 def as_shipped(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """Rounded now, so that thresholds fit the stored weights, and without the training-only labels."""
     return {
-        name: (value[: len(LABELS)] if name.startswith("tagger.") else value).detach().half().float().cpu()
+        name: (value[: len(LABELS)] if "tagger." in name else value).detach().half().float().cpu()
         for name, value in state.items()
         if value.is_floating_point()
     }

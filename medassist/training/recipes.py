@@ -1,14 +1,35 @@
 """How long and how large to train."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+from medassist.locations import CHECKPOINTS
 from medassist.training.loop import Schedule
+from medassist.training.stages import Stage
 from medassist.training.student import StudentRecipe
 from medassist.training.teacher import TeacherRecipe
 
 
 @dataclass(frozen=True)
+class StagedRecipe:
+    """Fine-tunes a pretrained DenseNet, with its maps and outlines."""
+
+    stages: tuple[Stage, ...]
+    captioner: Schedule
+    start: Path | None = None
+    """A checkpoint to carry on from, in place of ImageNet's weights."""
+    altered_views: int = 500
+    """Of each kind, for the checks on the input."""
+
+    @property
+    def size(self) -> int:
+        return self.stages[-1].size
+
+
+@dataclass(frozen=True)
 class Recipe:
+    """Distils teachers into a DenseNet that starts from random weights. It learns no outlines or places."""
+
     teachers: tuple[TeacherRecipe, ...]
     student: StudentRecipe
     captioner: Schedule
@@ -27,21 +48,29 @@ class Recipe:
 
 
 _CAPTIONER = Schedule(epochs=6, rate=4e-3)
-RECIPES = {
-    "cpu": Recipe(
+_CLIP = 10.0
+_FULL_SIZE = Stage(
+    256, Schedule(22, 4e-4, warm_up=0.02, last_share=0, clip=_CLIP), 1200, 24, lesion_films=600
+)
+RECIPES: dict[str, StagedRecipe | Recipe] = {
+    "cpu": StagedRecipe(
+        (Stage(192, Schedule(3, 5e-4, warm_up=0.16, last_share=0.9, clip=_CLIP), 3200, 32), _FULL_SIZE),
+        _CAPTIONER,
+    ),
+    "continue": StagedRecipe((_FULL_SIZE,), _CAPTIONER, start=CHECKPOINTS),
+    "gpu": StagedRecipe(
+        (
+            Stage(256, Schedule(3, 4e-4, last_share=1, clip=_CLIP), 16_000, 64, freeze_lower=False),
+            Stage(256, Schedule(20, 4e-4, last_share=0, clip=_CLIP), 16_000, 64, False, lesion_films=1500),
+        ),
+        _CAPTIONER,
+        altered_views=4000,
+    ),
+    "distilled": Recipe(
         (TeacherRecipe("timm/resnet18.a1_in1k", 160, Schedule(6, 1.5e-3), batch_size=32),),
         StudentRecipe(128, Schedule(9, 2e-3), batch_size=24),
         _CAPTIONER,
         views_per_epoch=6000,
         refinement=StudentRecipe(160, Schedule(7, 1e-3), batch_size=24, label_weight=0.6, frozen_layers=6),
-    ),
-    "gpu": Recipe(
-        (
-            TeacherRecipe("facebook/dinov2-base", 224, Schedule(8, 6e-5)),
-            TeacherRecipe("facebook/dinov2-small", 224, Schedule(12, 1e-4)),
-            TeacherRecipe("microsoft/resnet-50", 224, Schedule(12, 1e-3)),
-        ),
-        StudentRecipe(192, Schedule(40, 3e-3), batch_size=192),
-        _CAPTIONER,
     ),
 }

@@ -1,22 +1,24 @@
 """Draws augmented batches of views, with their labels, regions and outlines."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn.functional import affine_grid, grid_sample
+from torch.nn.functional import adaptive_avg_pool2d, affine_grid, grid_sample
 
 from medassist.datasets.record import Record, View
 from medassist.findings.vocabulary import CORE_FINDINGS
 from medassist.training.augment import chance, place, placement, resized, uniform, vary_tone
 from medassist.training.images import ImageSet
+from medassist.training.lesions import draw_lesion
 from medassist.training.regions import SIDE, Regions, organ_masks, regions_of
 from medassist.training.targets import mirrored_order, targets_of
 
 STRESSED = (*CORE_FINDINGS, "pneumothorax", "mass", "nodule", "consolidation")
 # How often a view is drawn, by its collection or its collection and stratum.
 _SHARES = {"openi": 0.8, "nih": 0.8, "nih 128": 0.2, "roco": 0.4, "rsna": 0.55, "siim": 1.0, "anatomy": 1.3}
+_LESION_SOURCES, _LESION_CHANCE = ("openi", "nih", "nih 288", "rsna"), 0.6
 _LATERAL_SHARE, _LATERAL_WEIGHT = 0.28, 0.7
 
 
@@ -45,6 +47,22 @@ class Sampler:
         self.sources = torch.tensor([self.source_names.index(source) for source in sources])
         self.shares = torch.tensor(list(map(_share, images.records, images.views)))
         self._mirror = torch.tensor(mirrored_order(labels))
+        self._lungs: Mapping[int, Tensor] = {}
+
+    def normal_films(self, count: int) -> Tensor:
+        """Rows of sharp frontal views that have no finding."""
+        rows = [
+            row
+            for row, (record, view) in enumerate(zip(self.images.records, self.images.views, strict=True))
+            if view.projection == "frontal" and source_of(record) in _LESION_SOURCES and not record.findings
+        ]
+        order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))
+        return torch.tensor(rows, dtype=torch.long)[order[:count]]
+
+    def draw_lesions_on(self, lungs: Mapping[int, Tensor]) -> None:
+        """These rows are drawn more often, and mostly with a synthetic lesion."""
+        self._lungs = lungs
+        self.shares[list(lungs)] *= 2
 
     def epoch(self, views: int, batch_size: int) -> list[Tensor]:
         """Systematic sampling: each view comes as often as its share says, give or take one."""
@@ -63,6 +81,14 @@ class Sampler:
             regions_of(record, self.images.views[row], crop)
             for row, record, crop in zip(rows.tolist(), records, crops, strict=True)
         ]
+        for number, row in enumerate(rows.tolist()):
+            if row in self._lungs and torch.rand(()) < _LESION_CHANCE:
+                lesion = draw_lesion(images[number, 0].cpu(), self._lungs[row])
+                images[number, 0] = lesion.image
+                targets[number, self.labels.index(lesion.finding)] = 1
+                weights[number, self._unsure_after(lesion.finding)] = 0
+                masks = adaptive_avg_pool2d(lesion.masks, SIDE)
+                regions[number].append(Regions(lesion.finding, masks, True))
         mirrored = chance(images, 0.4)
         matrices = placement(images, uniform(images, 0.82, 1.06), 7, 0.07, mirrored)
         outlines = {}
@@ -87,6 +113,15 @@ class Sampler:
             outlined=list(outlines),
             outlines=torch.stack(list(outlines.values())) if outlines else images.new_zeros(0, 3, SIDE, SIDE),
         )
+
+    def _unsure_after(self, finding: str) -> list[int]:
+        """The labels that a drawn lesion may have made true, a collection's own tags among them."""
+        alike = {"mass": ("nodule", "opacity"), "nodule": ("mass", "opacity", "granulomatous disease")}
+        return [
+            column
+            for column, label in enumerate(self.labels)
+            if ":" in label or label in alike.get(finding, ())
+        ]
 
 
 def source_of(record: Record) -> str:

@@ -28,7 +28,7 @@ _LEADING_WORD = {
     "catheter": "indwelling",
 }
 _PLURAL = words("sternotomy wires|low lung volumes|degenerative changes")
-_COUNTED = words("catheter|device|aorta|hernia|opacity|nodule|mass|effusion|pneumothorax|fracture")
+_COUNTED = words("catheter|tube|device|aorta|hernia|opacity|nodule|mass|effusion|pneumothorax|fracture")
 
 
 @dataclass(frozen=True)

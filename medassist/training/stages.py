@@ -1,21 +1,26 @@
 """Trains the DenseNet and its heads, one stage at a time. Each stage starts from the weights of the last."""
 
-import io
 import json
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import call
 from pathlib import Path
 
-import onnxruntime
 import torch
 from safetensors import safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
+from medassist import process_group
+from medassist.errors import MedAssistError
+from medassist.models.checkpoint import Checkpoint
+from medassist.models.cpu_encoder import CpuEncoder
 from medassist.models.densenet import DenseNet
+from medassist.models.device import has_bf16
 from medassist.models.heads import Heads
 from medassist.storage import write_atomically
+from medassist.training.augment import resized
+from medassist.training.cpu_blocks import train_block
 from medassist.training.images import ImageSet
 from medassist.training.loop import Schedule, fit
 from medassist.training.losses import LabelLoss, outline_loss, region_loss
@@ -23,6 +28,8 @@ from medassist.training.sampler import Sampler
 
 IMAGENET = "densenet121.tv_in1k"
 _HEAD_RATE = 4.0
+_LEAST_LUNG = 0.06
+Lower = Callable[[Tensor], Sequence[Tensor]]
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,8 @@ class Stage:
     batch_size: int = 32
     freeze_lower: bool = True
     """Leaves the first two dense blocks as they are, which makes a step on a CPU three times faster."""
+    lesion_films: int = 0
+    """How many normal films get synthetic lesions. An earlier stage must have learnt the outlines."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +53,21 @@ class Weights:
 
     @classmethod
     def imagenet(cls) -> "Weights":
-        import timm
+        try:
+            import timm
 
-        features = timm.create_model(IMAGENET, pretrained=True, in_chans=1).features
+            features = timm.create_model(IMAGENET, pretrained=True, in_chans=1).features
+        except ImportError as error:
+            raise MedAssistError("Training needs the extra `train`: pip install '.[train]'") from error
+        except OSError as error:
+            raise MedAssistError(f"timm/{IMAGENET} cannot be downloaded. Try --recipe distilled.") from error
         return cls({f"features.{name}": value for name, value in features.state_dict().items()})
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> "Weights":
+        encoder = checkpoint.part("encoder")
+        state = {name: value for name, value in encoder.items() if name.startswith(("features.", "heads."))}
+        return cls(state, checkpoint.settings.labels)
 
     @classmethod
     def read(cls, path: Path) -> "Weights":
@@ -66,13 +86,13 @@ class Trainee(nn.Module):
         self.features, self.heads = DenseNet(), Heads(len(sampler.labels))
         self.label_loss = LabelLoss(sampler)
         self._adopt(start, sampler.labels)
-        self._frozen = self.features.lower_layers() if freeze_lower else []
-        for layer in self._frozen:
+        self.frozen = self.features.lower_layers() if freeze_lower else []
+        for layer in self.frozen:
             layer.requires_grad_(False)
 
     def train(self, mode: bool = True) -> "Trainee":
         super().train(mode)
-        for layer in self._frozen:
+        for layer in self.frozen:
             layer.eval()
         return self
 
@@ -99,12 +119,16 @@ def train_stage(
     sampler = Sampler(images, labels, stage.size, device)
     model = Trainee(start, sampler, stage.freeze_lower).eval()
     on_cpu = stage.freeze_lower and device.type == "cpu"
-    lower = _lower_in_onnx_runtime(model.features, stage.size) if on_cpu else model.features.lower
-    model.to(device, memory_format=torch.channels_last)
+    lower: Lower = _lower_in_onnx_runtime(model) if on_cpu else model.features.lower
+    run = train_block if device.type == "cpu" and not has_bf16(device) else call
+    model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    if stage.lesion_films:
+        sampler.draw_lesions_on(_normal_lungs(model, lower, sampler, stage.lesion_films))
 
     def loss_of(rows: Tensor) -> Tensor:
         batch, heads = sampler.draw(rows), model.heads
-        stages = model.features.upper(*lower(batch.images))
+        stem, second = lower(batch.images)
+        stages = model.features.upper(stem, second, run)
         cells = heads.neck(stages)
         maps, logits = heads.tagger(cells, stages.fourth.mean((2, 3)))
         loss = model.label_loss(logits, batch) + region_loss(maps, batch)
@@ -124,6 +148,21 @@ def train_stage(
     return trained(model.state_dict(), labels)
 
 
+@torch.no_grad()
+def _normal_lungs(model: Trainee, lower: Lower, sampler: Sampler, count: int) -> dict[int, Tensor]:
+    """By row, the lungs that the model outlines in normal frontal films."""
+    lungs = {}
+    for rows in process_group.shard(sampler.normal_films(count)).split(16):
+        stem, second = lower(resized(sampler.images.batch(rows, sampler.device), sampler.size))
+        stages = model.features.upper(stem, second)
+        outlines = model.heads.outliner(model.heads.neck(stages), stages.second, stages.stem)
+        for row, masks in zip(rows.tolist(), outlines[:, :2].cpu() > 0, strict=True):
+            if masks.float().mean((1, 2)).min() > _LEAST_LUNG:
+                lungs[row] = masks
+    parts = process_group.broadcast(process_group.gather(lungs))
+    return {row: masks for part in parts for row, masks in part.items()}
+
+
 def trained(state: dict[str, Tensor], labels: Sequence[str]) -> Weights:
     """Rounded as they will be stored, so that a run which resumes from a file goes the same way."""
     kept = {
@@ -134,33 +173,10 @@ def trained(state: dict[str, Tensor], labels: Sequence[str]) -> Weights:
     return Weights(kept, tuple(labels))
 
 
-class _Lower(nn.Module):
-    def __init__(self, features: DenseNet) -> None:
-        super().__init__()
-        self.features = features
-
-    def forward(self, grey: Tensor) -> list[Tensor]:
-        return [stage.permute(0, 2, 3, 1) for stage in self.features.lower(grey)]
-
-
-def _lower_in_onnx_runtime(features: DenseNet, size: int) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
+def _lower_in_onnx_runtime(model: Trainee) -> Lower:
     """The frozen blocks take half of torch's time there."""
-    graph = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        example = (torch.zeros(1, 1, size, size),)
-        torch.onnx.export(_Lower(features).eval(), example, graph, input_names=["grey"], dynamo=False)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    session = onnxruntime.InferenceSession(graph.getvalue(), options, ["CPUExecutionProvider"])
+    from medassist.models.onnx_graph import encoder_graph
 
-    def lower(grey: Tensor) -> tuple[Tensor, Tensor]:
-        # One image at a time stays in the processor's cache.
-        outputs = [session.run(None, {"grey": image[None].float().numpy()}) for image in grey]
-        stem, second = (
-            torch.cat(list(map(torch.from_numpy, stage))).permute(0, 3, 1, 2)
-            for stage in zip(*outputs, strict=True)
-        )
-        return stem, second
-
-    return lower
+    lower = tuple(f"{name}." for name, layer in model.features.named_modules() if layer in model.frozen)
+    weights = {name: value for name, value in model.features.state_dict().items() if name.startswith(lower)}
+    return CpuEncoder(weights, encoder_graph(lower=True)).run

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
-from torch.nn.functional import cross_entropy, mse_loss, smooth_l1_loss
+from torch.nn.functional import mse_loss, smooth_l1_loss
 
 from medassist.findings.vocabulary import FINDINGS
-from medassist.models.encoder import CHEST, FEATURES, LATERAL, NEGATIVE, TURNS, Encoder, pool_evidence
+from medassist.models.encoder import FEATURES, Encoder, pool_evidence
 from medassist.training.augment import chance, resized, uniform, vary_tone
+from medassist.training.checks import check_loss
 from medassist.training.examples import Batch, Examples, TaggingLoss
 from medassist.training.images import ImageSet
-from medassist.training.impostors import impostors, misoriented
 from medassist.training.loop import Schedule, fit
+from medassist.training.negatives import misoriented, negatives
 from medassist.training.teacher import Teacher
 from medassist.training.validation import core_auroc, view_logits
 
@@ -49,7 +49,7 @@ class _Student(nn.Module):
     def train(self, mode: bool = True) -> "_Student":
         super().train(mode)
         # A frozen layer keeps its batch statistics too.
-        for layer in self.encoder.features:
+        for layer in self.encoder.features.children():
             if not any(parameter.requires_grad for parameter in layer.parameters()):
                 layer.eval()
         return self
@@ -95,7 +95,8 @@ def train_student(
         student.load_state_dict(student.state_dict() | dict(start))
     elif teachers:
         _borrow_stem(encoder, teachers)
-    encoder.features[: recipe.frozen_layers].requires_grad_(False)
+    for layer in _layers(encoder)[: recipe.frozen_layers]:
+        layer.requires_grad_(False)
 
     def loss_of(rows: Tensor) -> Tensor:
         batch = examples.draw(rows)
@@ -103,7 +104,7 @@ def train_student(
         turned, negative, turns = misoriented(batch.images[:odd])
         strangers = others.batch(torch.randint(len(others), (odd,), device=device), device)
         upright, batch = _blended(batch)
-        images = torch.cat([upright, turned, impostors(batch.images[-odd:], strangers)])
+        images = torch.cat([upright, turned, negatives(batch.images[-odd:], strangers)])
         images = vary_tone(resized(images, recipe.size))
         features = encoder(images.contiguous(memory_format=torch.channels_last))
         maps = encoder.tagger(features[:chests])
@@ -113,7 +114,7 @@ def train_student(
         return (
             (recipe.label_weight if teachers else 1) * student.tagging(maps, batch)
             + imitation
-            + _CHECK_WEIGHT * _check_loss(checks, batch.lateral, negative, turns)
+            + _CHECK_WEIGHT * check_loss(checks, batch.lateral, negative, turns)
         )
 
     def validate() -> float:
@@ -129,6 +130,12 @@ def train_student(
         validate=validate,
     )
     return encoder
+
+
+def _layers(encoder: Encoder) -> list[nn.Module]:
+    """Counted as torchvision does, with the stem's ReLU and pooling."""
+    convolution, norm, *rest = encoder.features.children()
+    return [convolution, norm, nn.Identity(), nn.Identity(), *rest]
 
 
 @torch.no_grad()
@@ -152,24 +159,4 @@ def _blended(batch: Batch) -> tuple[Tensor, Batch]:
         weights=batch.weights * pure[:, None],
         lateral=torch.where(pure, batch.lateral, -1),
         box_masks=batch.box_masks * pure.view(-1, 1, 1, 1),
-    )
-
-
-def _check_loss(checks: Tensor, lateral: Tensor, negative: Tensor, turns: Tensor) -> Tensor:
-    upright, turned, strange = checks.split([len(lateral), len(turns), len(turns)])
-
-    def towards(logits: Tensor, target: Tensor | float, weight: Tensor | None = None) -> Tensor:
-        return binary_loss(logits, 0.005 + 0.99 * (torch.zeros_like(logits) + target), weight)
-
-    return (
-        towards(torch.cat([upright, turned])[:, CHEST], 1.0)
-        + 0.5 * towards(strange[:, CHEST], 0.0)
-        + towards(upright[:, LATERAL], lateral.clamp(min=0), (lateral >= 0).float())
-        + towards(upright[:, NEGATIVE], 0.0)
-        + cross_entropy(upright[:, TURNS], torch.zeros_like(lateral), label_smoothing=0.01)
-        + 0.3
-        * (
-            towards(turned[:, NEGATIVE], negative)
-            + cross_entropy(turned[:, TURNS], turns, label_smoothing=0.01)
-        )
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
@@ -18,10 +19,11 @@ from medassist.training.images import load_images
 class Study:
     record: Record
     sights: Sequence[Sight]
+    ratio_weight: float = 0.0
 
-    @property
+    @cached_property
     def logits(self) -> Floats:
-        return projection_logits(self.sights)
+        return projection_logits(self.sights, self.ratio_weight)
 
     @property
     def main(self) -> Sight:
@@ -33,7 +35,7 @@ def look_at(records: Sequence[Record], vision: Vision, size: int, cache: Path) -
     images = load_images(records, size, cache, torch.device("cpu"))
     sights = [
         replace(sight, features=sight.features.half())
-        for grey in tqdm(images.grey.split(256), "encoding", mininterval=1)
+        for grey in tqdm(images.grey.split(64), "encoding", mininterval=1)
         for sight in vision.see(grey)
     ]
     rows = groupby(zip(images.records, sights, strict=True), key=lambda row: row[0])
