@@ -48,6 +48,8 @@ _STATED = words(r"remains?|persists?|unchanged|stable|in place|in situ|again|ter
 _ADJECTIVE = words(r"(?:suspicious|concerning|worrisome)(?! (?:for|of)\b)")
 # Straight after a denied finding, without a comma, these are an item of their own.
 _NOT_LISTED = {name for name, term in VOCABULARY.items() if term.group not in ("lungs", "pleura")}
+# "Neither lung shows" denies, but in "no contrast was given and the film shows" the denial has ended.
+_SUBJECT = 8
 _PLURAL = words(r"are|were|have")
 _NOT_A_FINDING = words(r"abnormalit(?:y|ies)|disease|process")
 
@@ -105,7 +107,7 @@ def _last_cue(cue: str, gap: str, start: int) -> tuple[str, int | None]:
             continue
         if kind == "doubted" and cue == "denied" and _ADJECTIVE.match(gap, match.start()):
             continue
-        if kind == "shown" and cue and match.start() - since < 3:
+        if kind == "shown" and cue and match.start() - since < _SUBJECT and not joined:
             continue
         if kind == "with" and cue == "sought" and not joined:
             continue
@@ -151,7 +153,9 @@ def _reaches(cue: str, since: str, span: Span, *, fresh: bool, closed: bool, lis
         return True
     if _VERB.search(span.text) or _VERB.search(own):
         return False
-    if cue == "doubted" and joiner == "and" and not span.tail.strip(" ."):
+    if not fresh and _VERB.search(since) and not listed:
+        return False
+    if cue == "doubted" and (joiner == "and" or not own.strip()) and not span.tail.strip(" ."):
         return not _DESCRIBED.search(own) and VOCABULARY[span.finding].group in ("lungs", "pleura")
     if cue == "removed" and VOCABULARY[span.finding].group == "devices":
         return not _STATED.search(own + span.tail) and not re.search(r"\b(?:new|placement|insertion)\b", own)

@@ -133,6 +133,7 @@ NAMINGS = {
         "consolidation": r"consolidations?|consolidative|consolidated",
         "atelectasis": (
             r"atelecta\w+|atx|(?:lobe|lobar|lung|basal|segmental) collapse|collapse(?=/| (?:and|or) consolid)"
+            r"|(?:lobe|lung) (?:is|has|remains)(?: \w+ly)? collapsed"
             r"|(?:collapse of|collapsed)(?: (?:the|left|right|upper|middle|lower|entire)){0,4} (?:lobe|lung)"
         ),
         "scarring": r"scars?|scarring|fibrosis|fibrotic",
@@ -192,6 +193,7 @@ FALSE_DENIAL = words(
     rf"(?:no|not|without)(?: (?:significant|interval|appreciable|substantial|definite|further|real|major|yet"
     rf"|evidence|of|been|complete|\w+ly)){{0,4}} {_CHANGE}"
     r"(?! (?:of|to suggest|suggest\w+) (?!the|left|right))"
+    r"|(?:no|without) (?:\w+ )?shift (?:from|despite|due to)"
     r"|(?:no|without) (?:\w+ )?(?:resolution|improvement|progression|worsening) of|not only"
     r"|(?:partial(?:ly)?|incomplete(?:ly)?|near(?:ly)?|almost|largely|mostly|some|slight|significant"
     r"|marked)(?: (?:complete(?:ly)?"
@@ -205,20 +207,23 @@ DENIAL_BEFORE = words(
 )
 # Words that may stand between a finding and what is said of it.
 _BETWEEN = (
-    r"(?: \([^()]{0,40}\))?(?: (?:in|at|on|of|the|left|right|upper|middle|lower|lobes?|zones?|lungs?"
-    r"|bases?|apex"
-    r"|side|bilaterally|both|seen|noted|described|identified|previously|prior|previous|earlier|study|exam"
-    r"|film"
-    r"|radiograph|from|lines?|tubes?|catheters?|process|formation|ribs?)){0,10}"
-    r"(?:[:?]| [-–—=])?(?: (?:is|are|was|were|has|have|had|been|since|now|completely|fully|rapidly"
-    r"|subsequently|entirely|totally|spontaneously|also|therefore|xxxx"
-    r"|appears?|to|considered|felt|thought|still|be)){0,5}"
+    r"(?: \([^()]{0,40}\))?(?: (?:lesions?|lines?|tubes?|catheters?|process|formation|bilaterally|left"
+    r"|right))?"
+    r"(?:(?: previously| that was| which was)? (?:in|at|on|of|from|within|seen|noted|described|identified"
+    r"|reported)"
+    r"(?: (?!(?:and|or|but|with|without|which|that|so|where|is|are|was|has|no|not|\w+ing)\b)[\w']+){0,10}?)?"
+    r"(?:[:?]| [-–—=]|,(?= (?:now|since|which (?:has|is) (?:now|since))|(?: \w+){1,2}\.?$)(?: which)?)?"
+    r"(?: (?:is|are|was|were|has|have|had|been|since|now|completely|fully|rapidly|subsequently|entirely"
+    r"|totally"
+    r"|spontaneously|also|therefore|xxxx|appears?|to|considered|felt|thought|still|be|would|remains?)){0,5}"
 )
 _ALONE = r"(?= ?(?:[.,;(]|$)| [-–—] | (?:and|but|or|on|in|at|since|after|with)\b)"
 DENIAL_AFTER = re.compile(
     rf"{_BETWEEN} (?:(?:not|no longer|cannot be) (?:(?:\w+ly|well|been|be) ){{0,2}}"
     r"(?:seen|present|identified|visuali[sz]ed|evident|visible|appreciated|apparent|detected|observed|found"
-    r"|noted|suspected|demonstrated|in place)|(?:absent|none|nil|resolved|cleared|removed|withdrawn"
+    r"|noted|suspected|demonstrated|in place)"
+    r"(?! (?:previously|before|[oi]n (?:the )?(?:prior|previous|earlier|lateral|comparison)))"
+    r"|(?:absent|none|nil|resolved|cleared|removed|withdrawn"
     r"|disappeared"
     r"|gone|excluded|ruled out|negative(?! for))\b(?! (?:partial|incomplete|slight|\d|by \d))"
     rf"|(?:no|out){_ALONE})"
@@ -234,7 +239,7 @@ DOUBT_BEFORE = words(
 DOUBT_AFTER = re.compile(
     rf"{_BETWEEN},? (?:(?:can ?not|not)(?: \w+){{0,3}} (?:excluded|ruled out)"
     r"|(?:difficult|hard|impossible) to (?:exclude|rule out)(?= ?(?:[.,;]|$))"
-    r"|(?:may|might|could) (?:also )?(?:be present|have this|be considered|coexist)"
+    r"|(?:may|might|could|should) (?:also )?(?:be present|have this|be considered|coexist)"
     r"|a (?:possibility|consideration)"
     r"|in the differential|(?:(?:less|more|most|also|strongly) )?(?:suspected|possible|probable|questioned"
     rf"|questionable|equivocal|indeterminate|likely|unlikely|favou?red|suggested){_ALONE})|\?$"

@@ -24,6 +24,16 @@ _EXPLAINS = words(
     r"|suspicious|consistent|compatible|keeping|indicat\w+|due to|favou?r\w*|associated|adjacent|underlying"
     r"|superimposed|accompanying|compressive"
 )
+_ANNOUNCES = words(
+    r"there (?:is|are)|shows?|demonstrates?|reveals?|suggest\w*|suspicious|concerning|represent\w*|reflect\w*"
+    r"|consistent|compatible|likely|may|could"
+)
+_CLAUSE_START = re.compile(r"[,;:]|\b(?:but|(?<=clear )and|(?<=normal )and)\b")
+_NOT_ITS_PLACE = words(
+    r"no|clear|normal|lateral (?:view|chest)|oblique|decubitus|tube|line|\w+ectomy|\w+otomy|and$"
+)
+_SEVERITY = re.compile("|".join(each.pattern for each in phrases.QUALIFIER_WORDS["severity"].values()))
+_LIST_OF_WORDS = re.compile(r"(?:, \w+){1,3},? (?:or|and/or) ")
 _BARE = re.compile(r" ?(?:(?:an?|or|early|focal|patchy|subsegmental|pleural|pulmonary) ){0,3}")
 
 
@@ -37,7 +47,7 @@ class Qualifiers:
 
 
 def qualifiers_of(spans: list[Span]) -> list[Qualifiers]:
-    found = [_own(span) for span in spans]
+    found = [_own(span, first=at == 0) for at, span in enumerate(spans)]
     for at in range(len(spans) - 1, 0, -1):
         # "Atelectasis and scarring at the left base."
         span = spans[at]
@@ -50,18 +60,31 @@ def qualifiers_of(spans: list[Span]) -> list[Qualifiers]:
             previous.finding == "opacity" or (at + 1 < len(spans) and spans[at + 1].alternative)
         )
         explains = _EXPLAINS.search(span.gap) and not re.search(r";|\b(?:no|without|but)\b", span.gap)
+        listed = listed or bool(_LIST_OF_WORDS.fullmatch(span.gap))
         if ((listed or offered) and _BARE.fullmatch(span.head)) or explains or span.alternative:
             _inherit(span, found[at], previous, found[at - 1])
     return found
 
 
-def _own(span: Span) -> Qualifiers:
+def _announced(span: Span) -> str:
+    """The place in "on the left there is", "the left lung shows" or "blunting on the left suggests"."""
+    gap = span.gap[-240:]
+    if not (link := _ANNOUNCES.search(gap)):
+        return ""
+    subject = _CLAUSE_START.split(gap[: link.start()].rstrip(", "))[-1]
+    return "" if _NOT_ITS_PLACE.search(subject) else f"{subject} "
+
+
+def _own(span: Span, first: bool) -> Qualifiers:
     tail = span.tail
     if VOCABULARY[span.finding].group == "devices":
         tail = _COURSE.split(tail, maxsplit=1)[0]
     phrase = _ELSEWHERE.sub("", f"{span.head}{span.text}{tail}")
     # "A left effusion hides the right heart border": the words before a finding outrank those after it.
     near = _ELSEWHERE.sub("", span.head + span.text)
+    if first and VOCABULARY[span.finding].group in ("lungs", "pleura") and not _value("side", phrase):
+        place = _ELSEWHERE.sub("", _announced(span))
+        phrase = _SEVERITY.sub("", place) + phrase
     side = _value("side", near) or _value("side", phrase)
     if side is None and VOCABULARY[span.finding].sides:
         side = "right" if "middle lobe" in phrase else "bilateral" if _BOTH_BY_PLURAL.search(phrase) else None

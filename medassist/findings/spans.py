@@ -33,7 +33,7 @@ _FILLER = (
     r"|portions?|parts?|involving|another|one|pulmonary|pleural|spaces?"
 )
 _ONLY_QUALIFIERS = re.compile(rf"(?:\W*(?:{_ADJECTIVE}|{_PLACE}|{_FILLER})\b){{1,16}}\W*")
-_LAST_QUALIFIERS = re.compile(rf"(?:\b(?:{_ADJECTIVE}|{_PLACE}) ?){{1,6}}$")
+_LAST_QUALIFIERS = re.compile(rf"(?:\b(?:{_ADJECTIVE}|{_PLACE}|\w+er than|more than) ?){{1,6}}$")
 _ENDS_IN_PLACE = re.compile(rf"\b(?:{_PLACE}) ?$")
 _A_PLACE = re.compile(rf"\b(?:{_PLACE}|basal|basilar|apical|perihilar|lingular)\b")
 _PREPOSITION = re.compile(r"\b(?:in|at|on|to|towards?|over|within|clear) (?:the |both )?$")
