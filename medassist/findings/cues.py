@@ -72,7 +72,9 @@ def polarities(spans: list[Span]) -> list[Polarity | None]:
         polarity = _MEANING[cue]
         if cue == "removed" and VOCABULARY[span.finding].group != "devices":
             polarity = None
-        if _within(span, phrases.NEGATION):
+        if phrases.MAY_BE_MISSED.match(span.after):
+            polarity = None
+        elif _within(span, phrases.NEGATION):
             polarity = "absent"
         elif polarity == "present" and _within(span, phrases.DOUBT_BEFORE):
             polarity = "uncertain"

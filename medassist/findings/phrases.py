@@ -212,6 +212,7 @@ _BETWEEN = (
     r"(?:(?: previously| that was| which was)? (?:in|at|on|of|from|within|seen|noted|described|identified"
     r"|reported)"
     r"(?: (?!(?:and|or|but|with|without|which|that|so|where|is|are|was|has|no|not|\w+ing)\b)[\w']+){0,10}?)?"
+    r"(?:,? and(?: (?!the\b|both\b)\w+){1,3}(?= (?:have|are|were) ))?"
     r"(?:[:?]| [-–—=]|,(?= (?:now|since|which (?:has|is) (?:now|since))|(?: \w+){1,2}\.?$)(?: which)?)?"
     r"(?: (?:is|are|was|were|has|have|had|been|since|now|completely|fully|rapidly|subsequently|entirely"
     r"|totally"
@@ -228,6 +229,10 @@ DENIAL_AFTER = re.compile(
     r"|gone|excluded|ruled out|negative(?! for))\b(?! (?:partial|incomplete|slight|\d|by \d))"
     rf"|(?:no|out){_ALONE})"
     r"|: ?no\b(?! (?:\w+ ){0,2}(?:change|increase|decrease))| (?:removal|resolution)\b"
+)
+MAY_BE_MISSED = re.compile(
+    r" (?:may|might|can|could) (?:not be (?:seen|demonstrated|visible|evident|apparent|detected)"
+    r"|be (?:missed|occult|obscured))"
 )
 DOUBT_BEFORE = words(
     r"possibl[ey]|possibility|probabl[ey]|likely|may|might|could|questionabl[ey]|question|query|suspected"
@@ -252,7 +257,7 @@ HYPOTHETICAL = words(
     r"(?:evaluat|assess)\w* (?:for|of)|(?:check|look|monitor|screen)\w* for|if(?: there (?:is|are))?"
     r"|history of|risk (?:of|for)"
     r"|to (?:ensure|confirm|allow|document|assess|evaluate|exclude|prevent)|rule out|mimick?\w*|simulating"
-    r"|mistaken for|(?:in)?sensitiv\w+ (?:for|to|in)"
+    r"|(?:could|may|might|can) (?:obscure|hide|mask)|mistaken for|(?:in)?sensitiv\w+ (?:for|to|in)"
 )
 # What is named only as the thing that was treated or taken out.
 TREATED = words(
