@@ -1,6 +1,7 @@
 import pytest
 
 from medassist.analysis import Override
+from medassist.reports import contradictions
 from medassist.reports.checks import check_report
 from medassist.reports.report import Sections
 
@@ -27,6 +28,21 @@ def check(findings, impression="See above.", confirmed=None):
         ("Left lower lobe consolidation. Right basilar infiltrate.", "Bibasilar airspace disease."),
         ("Opacity obscures the right heart border.", "Left ventricular prominence."),
         ("Mild cardiomegaly.", "No acute cardiopulmonary disease."),
+        ("No large effusion or\npneumothorax.", "Normal CXR"),
+        ("Heart: within normal limits. Left pneumothorax.", "Left pneumothorax."),
+        ("Left pneumothorax.", "Left pneumothorax. Otherwise within normal limits."),
+        ("Healed left rib fracture. No acute bony findings.", "Left rib fracture."),
+        ("Left rib fracture. No other acute bony findings.", "Left rib fracture."),
+        ("The right lung is clear. Left lower lobe consolidation.", "Left pneumonia."),
+        ("Right basal atelectasis. The right lung is otherwise clear.", "Right atelectasis."),
+        ("Small left effusion. Large right effusion.", "Large right effusion."),
+        ("Right upper and lower lobe consolidation.", "Right lower lobe consolidation."),
+        ("Right upper lobe scarring. Right lower lobe opacity.", "Right lower lobe pneumonia."),
+        ("The cardiothoracic ratio is 0.56, previously 0.48.", "CTR 56%."),
+        ("The cardiothoracic ratio is 0.46.", "The cardiothoracic ratio is below 0.5."),
+        ("The heart is top normal in size.", "Borderline cardiomegaly."),
+        ("The lungs are clear. Calcified left nodule.", "No acute disease."),
+        ("Unchanged mediastinal widening.", "No acute disease."),
         ("A nodule measures <5 mm and >3 mm.", "Nodule, of what cause?"),
     ],
 )
@@ -47,6 +63,14 @@ def test_a_consistent_report_gets_no_warning(findings, impression):
         ("No acute fracture or pneumothorax.", "Pneumothorax.", "pneumothorax"),
         ("No pneumothorax or other abnormality.", "Possible pneumothorax.", "pneumothorax"),
         ("Large right pneumothorax.", "1. No acute cardiopulmonary abnormality.", "pneumothorax"),
+        ("Small left pneumothorax.", "Normal CXR", "pneumothorax"),
+        ("Small left pneumothorax.", "Within normal limits.", "pneumothorax"),
+        ("Possible left pneumothorax.", "The chest X-ray is normal.", "pneumothorax"),
+        ("Small left pneumothorax.", "No significant abnormality.", "pneumothorax"),
+        ("Left rib fracture. No acute bony findings.", "See above.", "fracture"),
+        ("Old left rib fracture. The bones are intact.", "Acute left clavicle fracture.", "fracture"),
+        ("The right lung is clear.", "Right lower lobe consolidation.", "consolidation"),
+        ("Left lung: clear. Bibasilar atelectasis.", "See above.", "atelectasis"),
         ("Severe cardiomegaly.", "Normal chest radiograph.", "cardiomegaly"),
     ],
 )
@@ -106,7 +130,35 @@ def test_left_and_right_differ(findings, impression, there, here):
     assert warning.endswith(f"{there}, and the Impression says {here}.")
 
 
-@pytest.mark.parametrize("impression", ["", " \n", "."])
+@pytest.mark.parametrize(
+    ("findings", "impression", "there", "here"),
+    [
+        ("Small left effusion.", "Large left effusion.", "small", "large"),
+        ("Large left effusion. Small right effusion.", "Small left effusion.", "large", "small"),
+        ("Mild cardiomegaly.", "Severe cardiomegaly.", "mild", "severe"),
+        ("Right upper lobe nodule.", "RLL nodule.", "upper", "lower"),
+        ("Left lower lobe opacity.", "Left upper lobe pneumonia.", "lower", "upper"),
+    ],
+)
+def test_size_or_place_differs(findings, impression, there, here):
+    (warning,) = check(findings, impression)
+    assert warning.endswith(f"the Findings say {there}, and the Impression says {here}.")
+
+
+def test_two_ratios():
+    expected = ["The report gives two cardiothoracic ratios: 0.48 and 0.61."]
+    assert check("The cardiothoracic ratio is 0.48.", "CTR 61%.") == expected
+    assert check("Cardio-thoracic ratio: 0.48. The cardiothoracic ratio measures 0.61.") == expected
+
+
+def test_the_comparisons_do_not_grow_with_the_report(monkeypatch):
+    compared = []
+    monkeypatch.setattr(contradictions, "denies", lambda *pair: compared.append(pair))
+    check(" ".join(f"A {size} mm left nodule. No right nodule over {size} mm." for size in range(50)))
+    assert 0 < len(compared) <= 4
+
+
+@pytest.mark.parametrize("impression", ["", " \n", ".", "1.\n2.", "Impression:"])
 def test_an_empty_impression(impression):
     assert check("Lungs are clear.", impression) == ["The Impression is empty."]
 
