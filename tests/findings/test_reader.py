@@ -126,7 +126,7 @@ def test_a_pericardial_effusion_is_not_a_pleural_one():
 def test_the_reader_agrees_with_the_manual_tags(openi):
     val = [record for record in openi if record.split == "val"]
     truths = membership((record.findings for record in val), CORE_FINDINGS)
-    assert macro_f1(truths, membership((asserted(record.report) for record in val), CORE_FINDINGS)) >= 0.92
+    assert macro_f1(truths, membership((asserted(record.report) for record in val), CORE_FINDINGS)) >= 0.94
 
 
 @pytest.mark.parametrize(
