@@ -50,6 +50,7 @@ _ADJECTIVE = words(r"(?:suspicious|concerning|worrisome)(?! (?:for|of)\b)")
 _NOT_LISTED = {name for name, term in VOCABULARY.items() if term.group not in ("lungs", "pleura")}
 # "Neither lung shows" denies, but in "no contrast was given and the film shows" the denial has ended.
 _SUBJECT = 8
+_STILL_THERE = re.compile(r" (?:persists?|remains?|(?:has|have) (?:developed|appeared|recurred|increased))\b")
 _PLURAL = words(r"are|were|have")
 _NOT_A_FINDING = words(r"abnormalit(?:y|ies)|disease|process")
 
@@ -135,7 +136,11 @@ def _reaches(cue: str, since: str, span: Span, *, fresh: bool, closed: bool, lis
     """Whether a cue goes on over the words `since` it, or since the last finding under it."""
     joiners = list(_JOINER.finditer(since))
     own = since[joiners[-1].end() :] if joiners else since
+    if cue in ("past", "removed") and _STILL_THERE.match(span.after):
+        return False
     if not joiners:
+        if cue in ("past", "removed") and re.search(r"\w (?:a|an|new) ", own):
+            return False
         if fresh:
             # "No acute abnormality" and then, on a line of its own, "mild cardiomegaly".
             noun = _NOT_A_FINDING.search(own)

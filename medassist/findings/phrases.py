@@ -187,7 +187,10 @@ NORMAL_STATEMENTS = {
 }
 
 NEGATION = words(r"not|no longer")
-_CHANGE = r"(?:changed?|changes|increased?|decreased?|improve\w+|worsen\w+|progress\w+|resol\w+|difference)"
+_CHANGE = (
+    r"(?!(?:increased|worsening|progressive) (?!(?:in|of|since|from|and|compared)\b))"
+    r"(?:changed?|changes|increased?|decreased?|improve\w+|worsen\w+|progress\w+|resol\w+|difference)"
+)
 # These look like denials, and say that the finding is still there.
 FALSE_DENIAL = words(
     rf"(?:no|not|without)(?: (?:significant|interval|appreciable|substantial|definite|further|real|major|yet"
@@ -248,6 +251,7 @@ DOUBT_AFTER = re.compile(
     r"|a (?:possibility|consideration)"
     r"|in the differential|(?:(?:less|more|most|also|strongly) )?(?:suspected|possible|probable|questioned"
     rf"|questionable|equivocal|indeterminate|likely|unlikely|favou?red|suggested){_ALONE})|\?$"
+    r"|(?= (?:versus|vs)\b)"
 )
 CANNOT_EXCLUDE = words(
     r"(?:can ?not|not|(?:difficult|hard|unable|impossible) to)(?: \w+)? (?:exclude|rule out)"

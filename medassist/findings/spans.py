@@ -135,6 +135,9 @@ def _joiner(separator: str) -> str:
 
 def _tail(pieces: list[str]) -> str:
     tail = pieces[0]
+    if not tail.strip() and len(pieces) > 2 and pieces[1] in ("versus", "vs"):
+        # "Nodule versus nipple shadow at the left base."
+        return f" {pieces[2]}"
     for separator, piece in zip(pieces[1::2], pieces[2::2], strict=False):
         if _joiner(separator) not in (",", "and", "or", "/", "-", "–", "—", "than on"):
             break
