@@ -33,7 +33,7 @@ _FILLER = (
     r"|portions?|parts?|involving|another|one|pulmonary|pleural|spaces?"
 )
 _ONLY_QUALIFIERS = re.compile(rf"(?:\W*(?:{_ADJECTIVE}|{_PLACE}|{_FILLER})\b){{1,16}}\W*")
-_LAST_QUALIFIERS = re.compile(rf"(?:\b(?:{_ADJECTIVE}|{_PLACE}) ?){{1,6}}$")
+_LAST_QUALIFIERS = re.compile(rf"(?:\b(?:{_ADJECTIVE}|{_PLACE}|\w+er than|more than) ?){{1,6}}$")
 _ENDS_IN_PLACE = re.compile(rf"\b(?:{_PLACE}) ?$")
 _A_PLACE = re.compile(rf"\b(?:{_PLACE}|basal|basilar|apical|perihilar|lingular)\b")
 _PREPOSITION = re.compile(r"\b(?:in|at|on|to|towards?|over|within|clear) (?:the |both )?$")
@@ -135,6 +135,9 @@ def _joiner(separator: str) -> str:
 
 def _tail(pieces: list[str]) -> str:
     tail = pieces[0]
+    if not tail.strip() and len(pieces) > 2 and pieces[1] in ("versus", "vs"):
+        # "Nodule versus nipple shadow at the left base."
+        return f" {pieces[2]}"
     for separator, piece in zip(pieces[1::2], pieces[2::2], strict=False):
         if _joiner(separator) not in (",", "and", "or", "/", "-", "–", "—", "than on"):
             break
