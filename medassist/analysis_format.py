@@ -21,6 +21,8 @@ from medassist.analysis import (
     ViewCheck,
 )
 from medassist.errors import MedAssistError
+from medassist.findings.labels import LABELS, NEVER, positions
+from medassist.findings.vocabulary import FINDINGS, QUALIFIER_LABELS
 
 FORMAT_VERSION = 2
 _FIELDS: dict[str, Any] = {
@@ -61,4 +63,18 @@ def load_analysis(content: bytes) -> Analysis:
         fields = {name: adapter.validate_python(described[name]) for name, adapter in _ADAPTERS.items()}
     except (SafetensorError, KeyError, ValidationError) as error:
         raise MedAssistError("A stored analysis is damaged. Analyse the case again.") from error
-    return Analysis(**fields, tensors=tensors)  # type: ignore[arg-type]
+    return _in_our_vocabulary(Analysis(**fields, tensors=tensors))  # type: ignore[arg-type]
+
+
+def _in_our_vocabulary(analysis: Analysis) -> Analysis:
+    """The findings that were added since it was stored are not assessed."""
+    own = {finding.name: finding for finding in analysis.findings}
+    if "logits" not in analysis.tensors or tuple(own) == FINDINGS:
+        return analysis
+    labels = [*own, *(label for label, (name, _, _) in QUALIFIER_LABELS.items() if name in own)]
+    tensors = dict(analysis.tensors)
+    for name, stored, wanted in (("logits", labels, LABELS), ("maps", list(own), FINDINGS)):
+        padded = np.concatenate([tensors[name], np.full_like(tensors[name][:, :1], NEVER)], axis=1)
+        tensors[name] = padded[:, positions(wanted, stored)]
+    findings = tuple(own.get(name, Finding(name, 0.0, "not assessed")) for name in FINDINGS)
+    return replace(analysis, findings=findings, tensors=tensors)

@@ -9,7 +9,7 @@ import torch
 from medassist.analysis import Analysis, Draft, Neighbour, Opinion, Override, ReferenceView
 from medassist.datasets.examples import example_cases
 from medassist.drafting.evidence import with_evidence
-from medassist.drafting.locating import Locator
+from medassist.drafting.locating import Locator, main_maps
 from medassist.drafting.plan import plan_draft
 from medassist.drafting.writer import write_sentences
 from medassist.errors import MedAssistError
@@ -140,7 +140,7 @@ class Assistant:
             if slot.key in known
         }
         new = [slot for slot in plan if slot not in worded]
-        maps = torch.tensor(tensors["maps"][int(tensors["main_view"][0])]) if regional else None
+        maps = torch.tensor(main_maps(tensors)) if regional else None
         sentences = write_sentences(self.model.captioner, torch.tensor(tensors["memory"]), new, maps)
         worded |= zip(new, sentences, strict=True)
         analysis = replace(analysis, findings=findings, overrides=checked)

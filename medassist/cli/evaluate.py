@@ -4,13 +4,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from medassist.cli.options import add_folder_options, add_model_options
+from medassist.cli.options import add_folder_options, add_model_options, add_second_reader_option
 from medassist.locations import data_folder, home_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_folder_options(parser)
     add_model_options(parser)
+    add_second_reader_option(parser)
     parser.add_argument(
         "--split", choices=["val", "test"], default="test", help="choose on val; default: test"
     )
@@ -32,7 +33,7 @@ def run(arguments: Namespace) -> int:
     out = arguments.out or home_folder(arguments.home) / "evaluation"
     # A home of its own keeps the user's cases out of the neighbours.
     with TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        assistant = Assistant(home, data, arguments.device, arguments.checkpoint)
+        assistant = Assistant(home, data, arguments.device, arguments.checkpoint, arguments.second_reader)
         figures = evaluate(assistant, read_collections(data), arguments.split, out)
     print(next(tables(figures)), f"All figures are in {out / CARD}", sep="\n\n")
     return 0

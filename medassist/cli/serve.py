@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from medassist.cli.options import add_folder_options, add_model_options
+from medassist.cli.options import add_folder_options, add_model_options, add_second_reader_option
 from medassist.cli.process import leave_cores_to_encoder, loading, reuse_freed_memory
 from medassist.errors import MedAssistError
 from medassist.locations import data_folder, home_folder
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser) -> None:
     add_folder_options(parser)
     add_model_options(parser)
+    add_second_reader_option(parser)
     parser.add_argument("--desktop", action="store_true", help="open a window of its own")
     parser.add_argument("--demo", action="store_true", help="for the public: no logins, and nothing is kept")
     parser.add_argument("--no-browser", action="store_true", help="do not open the page")
@@ -105,6 +106,6 @@ def _assistant(arguments: Namespace, settings: Settings) -> "Assistant":
     def load(device: str | None) -> "Assistant":
         from medassist.assistant import Assistant
 
-        return Assistant(home, data, device, arguments.checkpoint)
+        return Assistant(home, data, device, arguments.checkpoint, arguments.second_reader)
 
     return load_for_zero_gpu(load) if on_zero_gpu() else load(arguments.device)

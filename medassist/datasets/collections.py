@@ -9,6 +9,14 @@ from medassist.datasets.openi import read_openi
 from medassist.datasets.record import Record
 from medassist.datasets.roco import read_roco
 
+TITLES = {
+    "openi": "Open-i",
+    "nih": "NIH",
+    "roco": "ROCO",
+    "rsna": "RSNA",
+    "anatomy": "JSRT and Wingspan",
+    "not-chest": "other images",
+}
 _OPTIONAL = {
     "nih": read_nih,
     "roco-chest": read_roco,

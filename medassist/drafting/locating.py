@@ -12,9 +12,10 @@ from medassist.heat import displayed_box
 from medassist.models.anatomy import Anatomy
 from medassist.models.captioner import Captioner
 from medassist.models.checkpoint import Calibration, SideModel
-from medassist.models.places import Spot, has_side, likely_side, side_evidence, spot_of
+from medassist.models.places import Spot, has_side, likely_side, on_side, side_evidence, spot_of
 from medassist.models.tagger import Floats
 
+Tensors = Mapping[str, Floats]
 _LEAST_SEVERITY_CHANCE = 0.7
 # How much of the lungs' height a collection of air or fluid of each size can span.
 _EXTENTS = {"small": (0.0, 0.5), "moderate": (0.2, 0.75), "large": (0.4, np.inf)}
@@ -27,17 +28,22 @@ class Locator:
         self._captioner, self._sides, self._calibrations = captioner, sides, calibrations
 
     def locate(
-        self, findings: Sequence[Finding], tensors: Mapping[str, Floats], frontal: bool
+        self, findings: Sequence[Finding], tensors: Tensors, frontal: bool, shown: Tensors | None = None
     ) -> tuple[Finding, ...]:
-        """`tensors` are an analysis's. A lateral view gives a box, but no side, zone or severity."""
+        """`tensors` are an analysis's. A lateral view gives a box, but no side, zone or severity.
+
+        `shown` gives the captioner another analysis's tensors, to measure how much it uses the image.
+        """
         return tuple(
-            self._located(finding, tensors, frontal) if finding.present or finding.needs_look else finding
+            self._located(finding, tensors, frontal, shown or tensors)
+            if finding.present or finding.needs_look
+            else finding
             for finding in findings
         )
 
-    def _located(self, finding: Finding, tensors: Mapping[str, Floats], frontal: bool) -> Finding:
+    def _located(self, finding: Finding, tensors: Tensors, frontal: bool, shown: Tensors) -> Finding:
         view, calibration = int(tensors["main_view"][0]), self._calibrations[finding.name]
-        cells = tensors["maps"][view, FINDINGS.index(finding.name)]
+        cells, attended = (main_maps(own)[FINDINGS.index(finding.name)] for own in (tensors, shown))
         anatomy = Anatomy(*tensors["frame"].tolist()) if "frame" in tensors else Anatomy()
         # The model adds nothing to what the clinician has placed, nor places what it did not see.
         seen = calibration.assessed and finding.probability >= (
@@ -58,8 +64,8 @@ class Locator:
             place = Place(each, finding.zone, finding.severity, view, box)
             if worded and has_side(finding.name):
                 # Of a finding on one side, the captioner is not told which.
-                region = spot.cells if len(sides) > 1 else cells
-                place = self._worded(finding.name, place, spot, region, tensors["memory"])
+                region = on_side(attended, each if len(sides) > 1 else None, anatomy)
+                place = self._worded(finding.name, place, spot, region, shown["memory"])
             places.append(place)
         return _summed_up(finding, places)
 
@@ -76,6 +82,10 @@ class Locator:
             zone=zone if zone == spot.zone else None,
             severity=severity if trusted and least <= spot.extent <= most else None,
         )
+
+
+def main_maps(tensors: Tensors) -> Floats:
+    return tensors["maps"][int(tensors["main_view"][0])]
 
 
 def _is_pleural(name: str) -> bool:

@@ -71,7 +71,7 @@ def says_its_plan(sentence: str, slot: Slot) -> bool:
 
 
 def _asserts_its_plan(mentions: Sequence[Mention], slot: Slot) -> bool:
-    planned = {name: "uncertain" for name in slot.findings} | {slot.topic: slot.polarity}
+    planned = dict.fromkeys(slot.findings, "uncertain") | {slot.topic: slot.polarity}
     if {(each.finding, each.polarity) for each in mentions} != set(planned.items()):
         return False
     read = [(each.side, each.zone, each.severity) for each in mentions if each.finding == slot.topic]

@@ -54,10 +54,11 @@ def _assertion(frame: str, slot: Slot) -> str:
     alternatives, explanations = ([], others) if slot.topic == "opacity" else (others, [])
     names = [slot.topic, *alternatives]
     if len({severity for _, _, severity in places}) > 1:
-        article = "a" if f"a {QUALIFIERS}" in frame else ""
+        # The second place takes the first's article, or its hedge.
+        opening = re.search(rf"\b(a|possible|questionable) {QUALIFIERS}", frame)
         first, second = (_phrase(names, place, located=True) for place in places)
         frame = re.sub(r"\bis(?= \w+$)", "are", frame)
-        subject, location = f"{first} and {article} {second}", ""
+        subject, location = f"{first} and {opening[1] if opening else ''} {second}", ""
     else:
         several = slot.side == "bilateral"
         if several and slot.topic in PLURALS:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from medassist.assistant import Assistant
+from medassist.datasets.collections import TITLES
 from medassist.datasets.not_chest import UNSEEN_SOURCE
 from medassist.datasets.record import Record
 from medassist.evaluation.figures import Figure, share
@@ -12,7 +13,6 @@ from medassist.imaging.case import Case
 from medassist.imaging.orientation import Correction
 
 _TABLE = "Checks on the input"
-_KINDS = {"openi": "Open-i", "nih": "NIH", "roco": "ROCO", "not-chest": "other images"}
 _FAULTS = [Correction(turns, invert) for invert in (False, True) for turns in range(4) if turns or invert]
 
 
@@ -41,4 +41,4 @@ def orientation_figures(assistant: Assistant, readings: Sequence[Reading]) -> It
 def _kind(record: Record) -> str:
     if record.facts.get("source") == UNSEEN_SOURCE:
         return "hand radiographs, a kind left out of training"
-    return _KINDS[record.collection]
+    return TITLES[record.collection]

@@ -11,6 +11,7 @@ from medassist.findings.unseen import unseen_in_image
 from medassist.findings.vocabulary import CORE_FINDINGS, FINDINGS
 
 _TABLE = "Drafts"
+_ENFORCED = "Drafts: true by construction, since the read-back enforces them"
 
 
 def draft_figures(assistant: Assistant, readings: Sequence[Reading]) -> Iterator[Figure]:
@@ -36,24 +37,12 @@ def draft_figures(assistant: Assistant, readings: Sequence[Reading]) -> Iterator
             not each.called for each in readings if "normal" in each.record.tags
         ],
     }
-    yield from (share(_TABLE, row, "value", own) for row, own in outcomes.items() if own)
+    for row, own in outcomes.items():
+        if own:
+            yield share(_ENFORCED if row.startswith("Share that") else _TABLE, row, "value", own)
     yield Figure(_TABLE, "Different drafts", "value", len({each.text for each in readings}), len(readings))
-    yield from _qualifier_figures(readings)
 
 
 def _overruled(assistant: Assistant, reading: Reading, random: Random) -> Reading:
     overrides = {name: name not in reading.called for name in random.sample(FINDINGS, 3)}
     return Reading(reading.record, assistant.redraft(reading.analysis, overrides))
-
-
-def _qualifier_figures(readings: Sequence[Reading]) -> Iterator[Figure]:
-    right = [
-        stated == true
-        for reading in readings
-        for finding in reading.analysis.findings
-        for kind in ("side", "zone", "severity")
-        if (stated := getattr(finding, kind))
-        and (true := reading.record.qualifiers.get((finding.name, kind)))
-    ]
-    if right:
-        yield share(_TABLE, "Share of stated sides, zones and severities that are right", "value", right)

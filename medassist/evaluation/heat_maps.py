@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from medassist.datasets.collections import TITLES
 from medassist.datasets.record import Box, Record
 from medassist.evaluation.figures import Figure, share
 from medassist.evaluation.readings import Reading
 from medassist.heat import GRID
 
-_TABLE = "Heat maps that point into the NIH box"
+_TABLE = "Heat maps whose hottest point is in a box"
 _CENTRES = (np.arange(GRID) + 0.5) / GRID
 
 
@@ -21,10 +22,12 @@ def heat_map_figures(readings: Sequence[Reading], train: Sequence[Record]) -> It
         usual[box.finding] += _inside(box)
     hits = defaultdict(list)
     for reading in readings:
-        for box in reading.record.boxes:
-            maps = reading.analysis.heat_map(box.finding, 0), usual[box.finding]
-            for row in ("all boxes", box.finding):
-                hits[row].append([bool(_inside(box).flat[heat.argmax()]) for heat in maps])
+        for name in dict.fromkeys(box.finding for box in reading.record.boxes):
+            inside = np.any([_inside(box) for box in reading.record.boxes if box.finding == name], axis=0)
+            maps = reading.analysis.heat_map(name, 0), usual[name]
+            title = TITLES[reading.record.collection]
+            for row in (title, f"{title}: {name}") if reading.record.collection == "nih" else (title,):
+                hits[row].append([bool(inside.flat[heat.argmax()]) for heat in maps])
     for row, pairs in sorted(hits.items(), key=lambda item: -len(item[1])):
         for system, own in zip(("MedAssist", "usual place"), zip(*pairs, strict=True), strict=True):
             yield share(_TABLE, row, system, own)

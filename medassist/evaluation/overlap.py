@@ -20,18 +20,21 @@ _CONSTANTS_TRIED = 20
 def overlap_figures(
     readings: Sequence[Reading], train: Sequence[Record], val: Sequence[Record]
 ) -> Iterator[Figure]:
+    yield from text_figures(_TABLE, "MedAssist", readings)
+    yield from text_figures(_TABLE, "baseline", readings, constant_report(train, val))
+
+
+def text_figures(
+    table: str, system: str, readings: Sequence[Reading], constant: str | None = None
+) -> Iterator[Figure]:
+    """Of the drafts, or of `constant` in place of each."""
     reports = [reading.record.report for reading in readings]
-    systems = {
-        "MedAssist": [reading.text for reading in readings],
-        "baseline": [constant_report(train, val)] * len(readings),
-    }
-    rouge = RougeScorer(["rougeL"])
-    for system, texts in systems.items():
-        counts = ngram_counts(reports, texts)
-        for order in (1, 4):
-            yield estimate(_TABLE, f"BLEU-{order}", system, partial(bleu, order=order), counts)
-        scores = [rouge.score(*pair)["rougeL"].fmeasure for pair in zip(reports, texts, strict=True)]
-        yield estimate(_TABLE, "ROUGE-L", system, np.mean, np.array(scores))
+    texts = [reading.text if constant is None else constant for reading in readings]
+    counts, rouge = ngram_counts(reports, texts), RougeScorer(["rougeL"])
+    for order in (1, 4):
+        yield estimate(table, f"BLEU-{order}", system, partial(bleu, order=order), counts)
+    scores = [rouge.score(*pair)["rougeL"].fmeasure for pair in zip(reports, texts, strict=True)]
+    yield estimate(table, "ROUGE-L", system, np.mean, np.array(scores))
 
 
 def constant_report(train: Sequence[Record], val: Sequence[Record]) -> str:

@@ -1,4 +1,4 @@
-"""What the fast path costs in accuracy, against torchvision's own DenseNet in float32."""
+"""What the fast path costs in accuracy, against the plain network in float32."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,24 +11,23 @@ from medassist.evaluation.figures import Figure, auroc
 from medassist.evaluation.readings import Reading, membership, probabilities_of, truths_of
 from medassist.findings.vocabulary import CORE_FINDINGS, FINDINGS
 from medassist.imaging import read_case
-from medassist.models.checkpoint import LABELS, load_checkpoint
-from medassist.models.encoder import Encoder, pool_evidence
+from medassist.models.checkpoint import load_checkpoint
+from medassist.models.encoder import Encoder
 from medassist.models.tagger import call_findings, projection_logits
-from medassist.models.vision import Sight
+from medassist.models.vision import Sight, sight_fields
 
 
 @torch.no_grad()
 def parity_figures(assistant: Assistant, readings: Sequence[Reading]) -> Iterator[Figure]:
-    model, plain = assistant.model, Encoder(len(LABELS)).eval().to(assistant.device)
-    plain.load_state_dict(load_checkpoint(assistant.checkpoint).part("encoder"))
+    model, weights = assistant.model, load_checkpoint(assistant.checkpoint).part("encoder")
+    plain = Encoder.of(weights).to(assistant.device)
     called, scores = [], []
     for reading in tqdm(readings, "float32", mininterval=1):
         pairs = zip(read_case(reading.record.paths).views, reading.analysis.views, strict=True)
         grey = np.stack([model.prepare(check.correction.apply(view)).grey for view, check in pairs])
-        features = plain(torch.from_numpy(grey)[:, None].to(assistant.device) / 255)
-        maps, pooled = plain.tagger(features), features.mean((2, 3))
-        outputs = (features, pooled, maps, pool_evidence(maps), plain.checks(pooled))
-        logits = projection_logits(list(map(Sight, *(output.cpu() for output in outputs))))
+        stages = plain.features(torch.from_numpy(grey)[:, None].to(assistant.device) / 255)
+        sights = list(map(Sight, *sight_fields(plain, stages)))
+        logits = projection_logits(sights, model.settings.ratio_weight)
         findings = call_findings(logits, model.settings.calibrations, {}, frontal=False)
         called.append({finding.name for finding in findings if finding.present})
         scores.append([findings[FINDINGS.index(name)].probability for name in CORE_FINDINGS])

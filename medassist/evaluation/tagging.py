@@ -3,12 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
+
+from medassist.analysis import Reliability
+from medassist.datasets.collections import TITLES
 from medassist.datasets.record import Record
 from medassist.evaluation.figures import Figure, auroc, calibration_error, estimate, precision, recall, share
 from medassist.evaluation.readings import Reading, membership, probabilities_of, truths_of
 from medassist.findings.vocabulary import CORE_FINDINGS, FINDINGS
+from medassist.models.checkpoint import Settings
 
 NIH_FINDINGS = ("cardiomegaly", "pleural effusion", "atelectasis", "pneumothorax")
+_FOCAL = ("mass", "nodule", "consolidation")
+_LEAST_SHOWN = 8
 _TAG_KINDS: dict[str, Callable[[Record], set[str]]] = {
     "MTI tags": lambda record: {tag.lower() for tag in record.automatic_tags} - {"normal"},
     "manual tags": lambda record: {tag.lower() for tag in record.tags} - {"normal"},
@@ -33,7 +40,7 @@ def nih_figures(readings: Sequence[Reading]) -> Iterator[Figure]:
         name = f"NIH at {stratum} px" if stratum else "NIH"
         truths, scores = truths_of(within, NIH_FINDINGS), probabilities_of(within, NIH_FINDINGS)
         yield estimate("Headline", f"{name}, mean AUROC of its four", "value", auroc, truths, scores)
-        yield from _each_finding(f"Each finding on {name}", within, NIH_FINDINGS)
+        yield from _each_finding(f"Each finding on {name}", within, (*NIH_FINDINGS, *_FOCAL))
         groups = defaultdict(list)
         for reading in within:
             for group in _groups_of(reading.record):
@@ -43,6 +50,49 @@ def nih_figures(readings: Sequence[Reading]) -> Iterator[Figure]:
             positives = int(columns[0].sum(0).min())
             table = "NIH by sex, age and view position"
             yield estimate(table, f"{name}, {group}", "mean AUROC", auroc, *columns, positives=positives)
+
+
+def roco_figures(readings: Sequence[Reading]) -> Iterator[Figure]:
+    """What a caption does not mention counts as absent, so precision is understated."""
+    counts = Counter(name for reading in readings for name in reading.record.findings)
+    names = [name for name in FINDINGS if counts[name] >= _LEAST_SHOWN]
+    if names:
+        yield from _each_finding("Each finding on ROCO, model-labelled from its captions", readings, names)
+
+
+def rsna_figures(readings: Sequence[Reading]) -> Iterator[Figure]:
+    """The view gives the label away, so each is also scored alone."""
+    for views in (("AP", "PA"), ("AP",), ("PA",)):
+        if own := [each for each in readings if each.record.facts["view position"] in views]:
+            truths, scores = truths_of(own, ["opacity"]), probabilities_of(own, ["opacity"])
+            row = " and ".join(views)
+            yield estimate("RSNA's lung opacity", row, "AUROC", auroc, truths, scores, positives=truths.sum())
+
+
+def second_reader_figures(readings: Sequence[Reading]) -> Iterator[Figure]:
+    """Both readers on the same cases of one collection."""
+    own = [each for each in readings if each.analysis.second_opinion]
+    opinions = [opinion for each in own if (opinion := each.analysis.second_opinion)]
+    for name in opinions[0].probabilities if opinions else ():
+        truths = truths_of(own, [name])[:, 0]
+        theirs = np.array([opinion.probabilities[name] for opinion in opinions])
+        row, ours = f"{name}, on {TITLES[own[0].record.collection]}", probabilities_of(own, [name])[:, 0]
+        for reader, scores in (("MedAssist", ours), (opinions[0].reader, theirs)) if truths.any() else ():
+            table = "AUROC beside the second reader"
+            yield estimate(table, row, reader, auroc, truths, scores, positives=int(truths.sum()))
+
+
+def tested_reliability(readings: Sequence[Reading], settings: Settings) -> dict[str, Reliability]:
+    """Each assessed finding, on the `test` split of the collection whose `val` calibrated it."""
+    figures = {}
+    for name, calibration in settings.calibrations.items():
+        if calibration.assessed and (chosen := calibration.reliability):
+            own = [reading for reading in readings if reading.record.collection == chosen.collection]
+            truths = np.array([name in reading.record.findings for reading in own], bool)
+            calls = np.array([name in reading.called for reading in own], bool)
+            if truths.any():
+                figures[name] = Reliability.of(truths, calls, chosen.collection, "test")
+    return figures
 
 
 def tag_figures(readings: Sequence[Reading], train: Sequence[Record]) -> Iterator[Figure]:

@@ -1,4 +1,4 @@
-"""The findings in the order in which stored data numbers them. New ones go at the end, and none ever moves."""
+"""The findings in the order in which stored data numbers them. New ones go at the end, and none moves."""
 
 # Those of the first release, which are also the ones in an embedding.
 FIRST_FINDINGS = (

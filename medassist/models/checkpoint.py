@@ -14,15 +14,14 @@ from torch import Tensor
 
 from medassist.analysis import Reliability
 from medassist.errors import MedAssistError
-from medassist.findings.vocabulary import FINDINGS, QUALIFIER_LABELS
+from medassist.findings.labels import LABELS, NEVER, positions
+from medassist.findings.vocabulary import FINDINGS
 from medassist.storage import write_atomically
 
 FORMAT_VERSION = 2
-LABELS = (*FINDINGS, *QUALIFIER_LABELS)
 _SETTINGS, _WEIGHTS, _LIBRARY = "model.json", "model.safetensors", "library.safetensors"
 # Written by `medassist evaluate`, apart from the settings, so that scoring a model leaves its version alone.
 _RELIABILITY = "reliability.json"
-_NEVER = -20.0
 
 
 @dataclass(frozen=True)
@@ -133,10 +132,10 @@ def load_reliability(version: str, folder: Path) -> dict[str, Reliability]:
 def _in_our_vocabulary(checkpoint: Checkpoint) -> Checkpoint:
     """A checkpoint names its own labels. Those that it lacks are never called, and are not assessed."""
     settings, weights = checkpoint.settings, dict(checkpoint.weights)
-    rows = [settings.labels.index(label) if label in settings.labels else -1 for label in LABELS]
+    rows = positions(LABELS, settings.labels)
     for name, value in checkpoint.weights.items():
         if name.startswith("encoder.") and ".tagger." in name:
-            silent = torch.full_like(value[:1], _NEVER if name.endswith(".bias") else 0)
+            silent = torch.full_like(value[:1], NEVER if name.endswith(".bias") else 0)
             weights[name] = torch.cat([value, silent])[rows]
     unknown = Calibration(0, 1, 0, 0.5, False, None, {}, (0, 0, 1, 1))
     calibrations = {name: settings.calibrations.get(name, unknown) for name in FINDINGS}

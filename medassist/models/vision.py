@@ -104,12 +104,16 @@ class Vision:
 
     @torch.no_grad()
     def _pass(self, grey: Tensor) -> list[Tensor]:
-        heads = self._heads
-        stages = Stages(*(stage.float() for stage in self._encoder.stages(grey.to(self.device))))
-        cells, maps, logits = heads.tag(stages)
-        pooled, outlines = stages.fourth.mean((2, 3)), []
-        if heads.outlines:
-            outlines.append(heads.heads.outliner(cells, stages.second, stages.stem))
-            cells = avg_pool2d(cells, 2)
-        outputs = (cells.flatten(2).mT, pooled, maps, logits, heads.checks(pooled), *outlines)
-        return [output.cpu() for output in outputs]
+        stages = self._encoder.stages(grey.to(self.device))
+        return sight_fields(self._heads, Stages(*(stage.float() for stage in stages)))
+
+
+def sight_fields(encoder: Encoder, stages: Stages) -> list[Tensor]:
+    """The heads' outputs for a batch, in the order of a `Sight`'s fields."""
+    cells, maps, logits = encoder.tag(stages)
+    pooled, outlines = stages.fourth.mean((2, 3)), []
+    if encoder.outlines:
+        outlines.append(encoder.heads.outliner(cells, stages.second, stages.stem))
+        cells = avg_pool2d(cells, 2)
+    outputs = (cells.flatten(2).mT, pooled, maps, logits, encoder.checks(pooled), *outlines)
+    return [output.cpu() for output in outputs]

@@ -104,7 +104,7 @@ def _tuned_encoder(parent: Checkpoint, examples: Examples, epochs: int, work: Pa
         drift = mse_loss(stages.fourth.float(), earlier.fourth.float()) + mse_loss(
             cells.float(), cells_before.float()
         )
-        # Staying near the parent keeps the checks on the input, the outlines, and the findings that the table lacks.
+        # Staying near the parent keeps the checks, the outlines, and the findings that the table lacks.
         return (
             model.tagging(maps, batch, logits)
             + _FEATURE_ANCHOR * drift / 2

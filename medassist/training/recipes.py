@@ -50,7 +50,7 @@ class Recipe:
 _CAPTIONER = Schedule(epochs=6, rate=4e-3)
 _CLIP = 10.0
 _FULL_SIZE = Stage(
-    256, Schedule(22, 4e-4, warm_up=0.02, last_share=0, clip=_CLIP), 1200, 24, lesion_films=600
+    256, Schedule(19, 4e-4, warm_up=0.02, last_share=0, clip=_CLIP), 1200, 24, lesion_films=600
 )
 RECIPES: dict[str, StagedRecipe | Recipe] = {
     "cpu": StagedRecipe(

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 import torch
 
-from medassist.analysis import Finding, Override
+from medassist.analysis import Finding, Override, Place
 from medassist.drafting.plan import Slot, plan_draft
 from medassist.drafting.read_back import says_its_plan
 from medassist.drafting.wording import fixed_phrase
@@ -112,4 +112,68 @@ def test_the_captioner_reads_the_image(assistant, analysis):
     seen, blind = (captioner.candidates(each, cues) for each in (memory, torch.zeros_like(memory)))
     assert (
         max(abs(a[0].log_probability - b[0].log_probability) for a, b in zip(seen, blind, strict=True)) > 0.01
+    )
+
+
+def drafted(*findings):
+    """The fixed phrases of a draft, by key."""
+    given = {finding.name: finding for finding in findings}
+    slots = plan_draft([given.get(name, Finding(name, 0.01, "absent")) for name in FINDINGS])
+    return {slot.key: fixed_phrase(slot) for slot in slots}
+
+
+def hedged(name, side="left", zone="lower", **more):
+    return Finding(name, 0.3, "uncertain", side=side, zone=zone, **more)
+
+
+def test_one_abnormality_gets_one_statement():
+    opacity = Finding("opacity", 0.7, "present", side="left", zone="lower")
+    draft = drafted(opacity, hedged("atelectasis"), hedged("consolidation", None, None))
+    expected = "Opacity at the left base, which may be atelectasis or consolidation."
+    assert [text for text in draft.values() if "atelectasis" in text] == [expected] * 2
+    without = drafted(hedged("atelectasis"), hedged("consolidation"))
+    assert without["impression:atelectasis"] == "Possible atelectasis or consolidation at the left base."
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        hedged("consolidation", "right"),
+        hedged("consolidation", zone="upper"),
+        Finding("consolidation", 0.1, "present", overridden=True),
+        Finding("mass", 0.9, "present", side="left"),
+    ],
+)
+def test_another_place_the_clinicians_word_and_a_sure_mass_stand_alone(other):
+    draft = drafted(hedged("opacity"), other)
+    assert draft["findings:opacity"] == "Possible opacity at the left base."
+    assert asserted(draft[f"findings:{other.name}"]) == {other.name}
+
+
+@pytest.mark.parametrize("status", ["present", "uncertain"])
+def test_a_finding_in_two_places_keeps_each_ones_size(status):
+    places = tuple(
+        Place(*where, 0, (0, 0, 1, 1)) for where in (("left", None, "small"), ("right", None, "large"))
+    )
+    text = drafted(Finding("pleural effusion", 0.9, status, side="bilateral", places=places))[
+        "impression:pleural effusion"
+    ]
+    read = [(each.polarity, each.side, each.severity) for each in read_mentions(text)]
+    assert read == [(status, "left", "small"), (status, "right", "large")]
+
+
+@pytest.mark.parametrize(
+    "name", ["pneumothorax", "pleural effusion", "mass", "consolidation", "pulmonary edema"]
+)
+def test_a_finding_that_needs_a_look_is_neither_denied_nor_asserted(name):
+    draft = drafted(Finding(name, 0.1, "absent", needs_look=True))
+    text = " ".join(draft.values())
+    assert name not in {each.finding for each in read_mentions(text)}
+    assert "impression:summary" not in draft and text.count("marked for review") == 2
+    assert ("lungs are clear" in text) == (VOCABULARY[name].group == "pleura")
+
+
+def test_a_fallen_lung_is_not_called_clear():
+    assert "findings:lungs" in drafted() and "findings:lungs" not in drafted(
+        hedged("pneumothorax", zone=None)
     )

@@ -7,7 +7,7 @@ import pytest
 
 from medassist.errors import MedAssistError
 from medassist.locations import CHECKPOINTS
-from medassist.models.checkpoint import load_checkpoint, save_checkpoint
+from medassist.models.checkpoint import load_checkpoint, load_reliability, save_checkpoint
 
 
 @pytest.fixture
@@ -50,3 +50,10 @@ def test_qualifiers_are_stated_only_where_they_were_measured_right():
     for calibration in load_checkpoint(CHECKPOINTS).settings.calibrations.values():
         assert all(right >= 0.8 * stated >= 8 for right, stated in calibration.qualifiers.values())
         assert not calibration.assessed or calibration.reliability.positives >= 8
+
+
+def test_the_page_gets_this_models_test_figures_and_no_others(analysis, copy):
+    shown = {finding.name: finding.reliability for finding in analysis.findings}
+    version = load_checkpoint(copy).version
+    assert shown["cardiomegaly"] == load_reliability(version, copy)["cardiomegaly"]
+    assert shown["cardiomegaly"].split == "test" and load_reliability("another", copy) == {}

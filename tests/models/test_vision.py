@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 import torch
 from torch.nn.functional import avg_pool2d
+from torchvision.models import densenet121
 
 from medassist.locations import CHECKPOINTS
 from medassist.models.checkpoint import LABELS, load_checkpoint
 from medassist.models.cpu_encoder import GRAPH
-from medassist.models.encoder import Encoder, pool_evidence
+from medassist.models.encoder import Encoder
 from medassist.models.fast_encoder import FastEncoder
 from medassist.models.onnx_graph import encoder_graph
 from medassist.models.preprocess import prepare
@@ -35,9 +36,7 @@ def grey(assistant, chest):
 
 @pytest.fixture(scope="module")
 def plain(weights):
-    encoder = Encoder(len(LABELS)).eval().requires_grad_(False)
-    encoder.load_state_dict(weights)
-    return encoder
+    return Encoder.of(weights).requires_grad_(False)
 
 
 @pytest.mark.parametrize(
@@ -49,10 +48,18 @@ def plain(weights):
         pytest.param("cuda", False, 0.05, marks=gpu),
     ],
 )
-def test_the_fast_encoder_matches_torchvisions_on_the_cpu(weights, plain, grey, device, precise, tolerance):
-    expected = pool_evidence(plain.tagger(plain(grey[:, None] / 255)))
+def test_the_fast_encoder_matches_the_plain_one(weights, plain, grey, device, precise, tolerance):
+    expected = plain.tag(plain.features(grey[:, None] / 255))[2]
     sights = Vision(weights, torch.device(device), precise).see(grey)
     assert (torch.stack([sight.logits for sight in sights]) - expected).abs().max() < tolerance
+
+
+def test_our_densenet_is_torchvisions(plain, grey):
+    theirs = densenet121().features.eval().requires_grad_(False)
+    theirs.conv0 = torch.nn.Conv2d(1, 64, 7, 2, 3, bias=False)
+    theirs.load_state_dict(plain.features.state_dict())
+    view = grey[:1, None] / 255
+    torch.testing.assert_close(plain(view), theirs(view * 4 - 2).relu(), atol=1e-3, rtol=0)
 
 
 def test_the_gpus_steps_give_the_same_features_on_a_cpu(plain, grey):

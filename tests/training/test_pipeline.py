@@ -9,10 +9,12 @@ from medassist import Assistant, MedAssistError
 from medassist.cli import main
 from medassist.datasets.collections import read_collections
 from medassist.evaluation.run import evaluate
-from medassist.models.checkpoint import save_checkpoint
+from medassist.locations import CHECKPOINTS
+from medassist.models.checkpoint import load_checkpoint, save_checkpoint
 from medassist.training.loop import Schedule
 from medassist.training.pipeline import train
-from medassist.training.recipes import Recipe
+from medassist.training.recipes import Recipe, StagedRecipe
+from medassist.training.stages import Stage
 from medassist.training.student import StudentRecipe
 from medassist.training.teacher import TeacherRecipe
 from tests.models.test_vision import gpu
@@ -33,7 +35,7 @@ def few_records(collections):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=gpu)])
-def test_a_tiny_run_learns_and_gives_a_checkpoint_that_can_be_scored(
+def test_a_tiny_distillation_learns_and_gives_a_checkpoint_that_can_be_scored(
     few_records, collections, tmp_path, device
 ):
     from transformers import ResNetConfig, ResNetModel
@@ -72,6 +74,26 @@ def test_a_tiny_run_learns_and_gives_a_checkpoint_that_can_be_scored(
         values = {row["row"]: row["value"] for row in csv.DictReader(file)}
     assert float(values["Share that agree with the findings shown"]) == 1
     assert (tmp_path / "figures" / "roc.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=gpu)])
+def test_a_further_stage_gives_a_checkpoint_with_outlines_and_places(
+    few_records, collections, tmp_path, device
+):
+    stage = Stage(128, Schedule(1, 1e-4), 48, 12, lesion_films=12)
+    recipe = StagedRecipe((stage,), Schedule(2, 4e-3), CHECKPOINTS, altered_views=16)
+    checkpoint = train(few_records, recipe, tmp_path / "work", torch.device(device))
+    shipped = load_checkpoint(CHECKPOINTS).weights
+    for layer, frozen in (("features.conv0", True), ("features.norm5", False), ("heads.neck.mix", False)):
+        name = f"encoder.{layer}.weight"
+        assert torch.equal(checkpoint.weights[name].half(), shipped[name]) == frozen
+
+    save_checkpoint(checkpoint, tmp_path / "model")
+    assistant = Assistant(tmp_path / "home", collections, device, tmp_path / "model")
+    scored = [record for record in few_records if record.collection != "openi" or int(record.id[3:]) % 3 == 0]
+    values = {each.row: each.value for each in evaluate(assistant, scored, "val", tmp_path / "figures")}
+    assert checkpoint.settings.sides and values["Dice of the lungs"] > 0.5
 
 
 def test_training_and_scoring_without_images_say_what_is_missing(capsys, tmp_path):
