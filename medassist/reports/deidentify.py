@@ -31,6 +31,7 @@ def without_identifiers(report: Report) -> Report:
         amends=report.amends and _teaching_id(report.amends),
         signature=report.signature and Signature("Anonymous", DUMMY_TIME),
         unconfirmed=report.unconfirmed,
+        look_for=report.look_for,
     )
 
 

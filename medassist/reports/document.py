@@ -121,6 +121,9 @@ class Document:
     def signed(self) -> str:
         if not self.report.signature:
             lines = one_line(" ".join(self.report.unconfirmed))
+            if names := one_line(", ".join(self.report.look_for)):
+                marks = f"Not signed. Look for {names}, which the model could not rule out."
+                return marks + (lines and f" Yet to be confirmed: {lines}")
             return "Not signed." + (lines and f" Not assessed by the model, and yet to be confirmed: {lines}")
         offset = f"{self.time:%z}"
         line = f"Signed by {self.signer} on {self.time:%Y-%m-%d at %H:%M} (UTC{offset[:3]}:{offset[3:5]})."

@@ -45,6 +45,8 @@ class Report:
     signature: Signature | None = None
     unconfirmed: tuple[str, ...] = ()
     """In an exported draft, its lines about what the model did not assess."""
+    look_for: tuple[str, ...] = ()
+    """In an exported draft, the findings that the model could not rule out."""
 
     @property
     def status(self) -> ReportStatus:

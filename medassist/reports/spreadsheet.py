@@ -1,4 +1,4 @@
-"""The worklist as CSV."""
+"""A table of cases as CSV."""
 
 import csv
 import io

@@ -32,6 +32,7 @@ def write(document: Document) -> bytes:
         "sections": asdict(report.sections),
         "findings_present": report.findings,
         "to_confirm": report.unconfirmed,
+        "look_for": report.look_for,
     }
     # Half of a surrogate pair has no UTF-8 form, and its backslash form is JSON's own escape.
     return (json.dumps(content, ensure_ascii=False, indent=2) + "\n").encode("utf-8", "backslashreplace")
