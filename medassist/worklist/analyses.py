@@ -28,10 +28,11 @@ def store(db: Connection, case_id: str, input_revision: int, analysis: Analysis)
     )
     state = "analysed" if analysis.draft else "not chest"
     found = json.dumps([finding.name for finding in analysis.findings if finding.present])
+    marked = json.dumps([finding.name for finding in analysis.findings if finding.needs_look])
     db.execute(
-        "UPDATE cases SET state = ?, error = '', model_version = ?, model_findings = ?, urgency = ? "
-        "WHERE id = ?",
-        (state, analysis.model_version, found, analysis.urgency, case_id),
+        "UPDATE cases SET state = ?, error = '', model_version = ?, model_findings = ?, model_look_for = ?, "
+        "urgency = ? WHERE id = ?",
+        (state, analysis.model_version, found, marked, analysis.urgency, case_id),
     )
     _offer_draft(db, case_id, analysis)
     audit.note(db, case_id, "analysed", detail=f"model {analysis.model_version}")

@@ -11,7 +11,14 @@ from filelock import FileLock
 
 from medassist.worklist.errors import StorageError, storage_errors
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
+# From each version to the next. No model of version 1 marked a finding, so the defaults are the truth.
+_MIGRATIONS = {
+    1: """
+        ALTER TABLE cases ADD COLUMN model_look_for TEXT NOT NULL DEFAULT '[]';
+        ALTER TABLE cases ADD COLUMN look_for TEXT NOT NULL DEFAULT '[]';
+    """,
+}
 
 
 class Database:
@@ -38,9 +45,13 @@ class Database:
             )
         for setting in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
             self._connection.execute(f"PRAGMA {setting}")
+        if version == SCHEMA_VERSION:
+            return
         if version == 0:
-            schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
-            self._connection.executescript(f"BEGIN; {schema} PRAGMA user_version={SCHEMA_VERSION}; COMMIT;")
+            script = files(__package__).joinpath("schema.sql").read_text("utf-8")
+        else:
+            script = "".join(_MIGRATIONS[step] for step in range(version, SCHEMA_VERSION))
+        self._connection.executescript(f"BEGIN; {script} PRAGMA user_version={SCHEMA_VERSION}; COMMIT;")
 
     def read(self) -> AbstractContextManager[sqlite3.Connection]:
         return self._transaction("BEGIN")

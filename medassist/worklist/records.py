@@ -60,6 +60,8 @@ class Summary:
     error: str
     late_views: int
     """Those that arrived after the signature, which the report does not cover."""
+    look_for: tuple[str, ...] = ()
+    """The findings that need a look, until they are accepted or rejected, or the report is signed."""
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,10 @@ CREATE TABLE cases (
     reported_views INTEGER NOT NULL DEFAULT 0,
     -- Without case or accents, for searching.
     patient_words TEXT NOT NULL,
-    report_words TEXT NOT NULL DEFAULT ''
+    report_words TEXT NOT NULL DEFAULT '',
+    -- The findings that need a look: the model's, and those of them that an unsigned report leaves open.
+    model_look_for TEXT NOT NULL DEFAULT '[]',
+    look_for TEXT NOT NULL DEFAULT '[]'
 );
 CREATE INDEX cases_by_state ON cases (state, model_version);
 CREATE INDEX cases_by_patient ON cases (patient_id);

@@ -14,7 +14,7 @@ from medassist.worklist.records import Query, Results, Summary
 _WHEN = "coalesce(nullif(study_date, ''), strftime('%Y%m%d', imported)) DESC, study_time DESC, imported DESC"
 _DONE = "status != 'draft' AND views <= reported_views"
 _ORDERS = {"urgency": f"{_DONE}, urgency DESC, imported", "date": _WHEN}
-_ANYWHERE = "patient_words || ' ' || findings || ' ' || status || ' ' || report_words"
+_ANYWHERE = "patient_words || ' ' || findings || look_for || ' ' || status || ' ' || report_words"
 
 
 def fold(text: str) -> str:
@@ -38,6 +38,7 @@ def summary(row: Row) -> Summary:
     parsed = {
         "imported": datetime.fromisoformat(row["imported"]),
         "findings": tuple(json.loads(row["findings"])),
+        "look_for": tuple(json.loads(row["look_for"])),
         "late_views": max(row["views"] - row["reported_views"], 0),
     }
     plain = {name: row[name] for name in Summary.__dataclass_fields__ if name not in parsed}
@@ -117,4 +118,5 @@ def csv_row(case: Summary) -> dict[str, str]:
         "Analysis": case.state,
         "Urgency": f"{case.urgency:.2f}",
         "Findings": "; ".join(case.findings),
+        "Look for": "; ".join(case.look_for),
     }

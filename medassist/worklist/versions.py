@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from medassist.analysis import Override
 from medassist.errors import MedAssistError
+from medassist.findings.reader import asserted
 from medassist.imaging.orientation import Correction
 from medassist.reports.report import Report, Signature
 from medassist.reports.technique import technique_of
@@ -67,7 +68,7 @@ def put(db: Connection, report: Report, edit: Edit) -> None:
             json.dumps([tuple(view) for view in views]),
         ),
     )
-    _list(db, report)
+    _list(db, report, edit)
 
 
 def edited(case: Row, report: Report, edit: Edit) -> Report:
@@ -81,6 +82,11 @@ def edited(case: Row, report: Report, edit: Edit) -> Report:
 def present(case: Row, overrides: Mapping[str, Override]) -> tuple[str, ...]:
     names = dict.fromkeys([*json.loads(case["model_findings"]), *overrides])
     return tuple(name for name in names if name not in overrides or overrides[name].present)
+
+
+def look_for(case: Row, overrides: Mapping[str, Override]) -> tuple[str, ...]:
+    """The findings that need a look, and that the clinician has neither accepted nor rejected."""
+    return tuple(name for name in json.loads(case["model_look_for"]) if name not in overrides)
 
 
 def save(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | None) -> None:
@@ -116,7 +122,9 @@ def sign(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | Non
             "Open it again from the worklist: your text is kept."
         )
     _take_turn(db, case, basis)
-    put(db, replace(edited(case, report, edit), signature=Signature(signer, datetime.now(UTC))), edit)
+    report = edited(case, report, edit)
+    findings = report.findings + _marks_stated(case, edit)
+    put(db, replace(report, findings=findings, signature=Signature(signer, datetime.now(UTC))), edit)
     audit.note(db, case_id, "signed", signer, f"version {report.version}")
 
 
@@ -143,16 +151,25 @@ def discard_amendment(db: Connection, case_id: str, basis: Basis, user: str | No
     if report.signature or not report.amends:
         raise Conflict("This report has no unsigned amendment.")
     db.execute("DELETE FROM reports WHERE id = ?", (report.id,))
-    _list(db, latest(db, case_id)[0])
+    _list(db, *latest(db, case_id))
     audit.note(db, case_id, "amendment discarded", user, f"version {report.version}")
 
 
-def _list(db: Connection, report: Report) -> None:
+def _marks_stated(case: Row, edit: Edit) -> tuple[str, ...]:
+    """A mark may be settled by rewriting its line. Its row must not then say that there are no findings."""
+    texts = (edit.sections.findings, edit.sections.impression)
+    return tuple(name for name in look_for(case, edit.overrides) if any(name in asserted(t) for t in texts))
+
+
+def _list(db: Connection, report: Report, edit: Edit) -> None:
+    marks = () if report.signature else look_for(case_row(db, report.case_id), edit.overrides)
     db.execute(
-        "UPDATE cases SET status = ?, findings = ?, reported_views = ?, report_words = ? WHERE id = ?",
+        "UPDATE cases SET status = ?, findings = ?, look_for = ?, reported_views = ?, report_words = ? "
+        "WHERE id = ?",
         (
             report.status,
             json.dumps(report.findings),
+            json.dumps(marks),
             len(report.headers),
             fold(" ".join(astuple(report.sections))),
             report.case_id,

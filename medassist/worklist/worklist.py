@@ -176,12 +176,14 @@ def _to_export(db: Connection, case_id: str, version: int | None, edit: Edit | N
         if history[version - 1].signature:
             return history[version - 1]
     report = history[-1]
-    if edit is None or (report.signature and edit.sections == report.sections):
+    if edit is None:
+        return replace(report, look_for=search.summary(case).look_for)
+    if report.signature and edit.sections == report.sections:
         return report
     if report.signature:
         # A tab that missed the signature holds other text, which nobody has signed.
         report = replace(report, id=str(uuid4()), signature=None)
-    return versions.edited(case, report, edit)
+    return replace(versions.edited(case, report, edit), look_for=versions.look_for(case, edit.overrides))
 
 
 def _record(db: Connection, case_id: str) -> Record:

@@ -1,0 +1,62 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from medassist.analysis import Override
+from medassist.worklist import Basis, Query, StorageError, Worklist, database
+from tests.worklist.samples import StandIn, typed
+
+
+def ask(home, question):
+    with closing(sqlite3.connect(home / "worklist/worklist.sqlite")) as db:
+        return db.execute(question).fetchall()
+
+
+@pytest.fixture
+def old_home(home):
+    (home / "worklist").mkdir(parents=True)
+    with closing(sqlite3.connect(home / "worklist/worklist.sqlite")) as db:
+        db.executescript(Path(__file__).with_name("version_1.sql").read_text("utf-8"))
+    return home
+
+
+def test_a_worklist_of_version_1_opens_whole(old_home):
+    tables = ("views", "analyses", "reports", "audit", "macros")
+    before = [ask(old_home, f"SELECT * FROM {table}") for table in tables]
+    with Worklist(old_home, StandIn(old_home)) as worklist:
+        assert [ask(old_home, f"SELECT * FROM {table}") for table in tables] == before
+        (signed,), (edited,) = (worklist.search(Query(status=each)).rows for each in ("signed", "draft"))
+        assert (signed.findings, signed.look_for, edited.look_for) == (("cardiomegaly",), (), ())
+        assert b"Signed by Test Signer" in worklist.export(signed.id, "txt").content
+
+        record = worklist.record(edited.id)
+        assert (record.report.sections.findings, record.editor_state) == ("My words.", "kept")
+        assert record.overrides == {"cardiomegaly": Override(False)}
+        analysis = worklist.analysis(edited.id)
+        assert (analysis.ratio, [(each.name, each.places) for each in analysis.findings]) == (
+            None,
+            [("cardiomegaly", ())],
+        )
+        assert worklist.sign(
+            edited.id, typed("Done."), Basis(record.revision), signer="Test"
+        ).report.signature
+
+
+def test_a_migrated_worklist_has_the_columns_of_a_new_one(old_home, tmp_path):
+    for home in (old_home, old_home, tmp_path):
+        Worklist(home).close()
+    for question in ("PRAGMA table_info(cases)", "PRAGMA user_version"):
+        assert ask(old_home, question) == ask(tmp_path, question)
+
+
+def test_a_migration_that_fails_leaves_version_1(old_home, monkeypatch):
+    columns = ask(old_home, "PRAGMA table_info(cases)")
+    monkeypatch.setitem(database._MIGRATIONS, 1, database._MIGRATIONS[1] + "DROP TABLE missing;")
+    with pytest.raises(StorageError):
+        Worklist(old_home)
+    assert (ask(old_home, "PRAGMA table_info(cases)"), ask(old_home, "PRAGMA user_version")) == (
+        columns,
+        [(1,)],
+    )
