@@ -18,6 +18,7 @@ from medassist.worklist import Imported, Record, Summary, Worklist
 
 Json = dict[str, Any]
 _RANDOM_ID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UNREAD = {"waiting": "Not analysed yet", "not chest": "Not a chest radiograph", "failed": "Analysis failed"}
 
 
 def title_of(summary: Summary) -> str:
@@ -33,6 +34,7 @@ def row(summary: Summary) -> Json:
         "patient_id": summary.patient_id,
         "date": labels.day(summary.study_date),
         "findings": sorted(summary.findings, key=_urgency, reverse=True),
+        "look_for": sorted(summary.look_for, key=_urgency, reverse=True),
     }
 
 
@@ -59,6 +61,7 @@ def record(worklist: Worklist, stored: Record) -> Json:
     return version(stored.report) | {
         "model_version": stored.report.model_version,
         "revision": stored.revision,
+        "look_for": stored.summary.look_for,
         "late_views": stored.summary.late_views,
         "edited": stored.edited,
         "forced": stored.forced,
@@ -97,13 +100,16 @@ def study(worklist: Worklist, stored: Record) -> Json:
         "details": labels.patient_details(worklist.views(case_id)[0].header),
         "views": views(worklist, stored),
         "input_revision": stored.input_revision,
-        "earlier": [
-            _earlier(worklist, worklist.record(other.id)) for other in worklist.earlier_studies(case_id)
-        ],
+        "earlier": earlier(worklist, case_id),
     }
 
 
+def earlier(worklist: Worklist, case_id: str) -> list[Json]:
+    return [_earlier(worklist, worklist.record(other.id)) for other in worklist.earlier_studies(case_id)]
+
+
 def analysis(result: Analysis) -> Json:
+    second = result.second_opinion
     return {
         "model_version": result.model_version,
         "warnings": result.warnings,
@@ -111,6 +117,8 @@ def analysis(result: Analysis) -> Json:
         "findings": [asdict(finding) | {"present": finding.present} for finding in result.findings],
         "sentences": result.draft.sentences if result.draft else (),
         "neighbours": [neighbour(other) for other in result.neighbours],
+        "ratio": result.ratio,
+        "second_opinion": second and asdict(second) | {"disagreements": result.disagreements},
     }
 
 
@@ -143,11 +151,15 @@ def neighbour(other: Neighbour) -> Json:
 
 def _earlier(worklist: Worklist, stored: Record) -> Json:
     text, summary = stored.report.sections, stored.summary
+    unread = None if stored.report.signature else _UNREAD.get(summary.state)
+    notes = [unread] if unread else [f"Look for {name}" for name in summary.look_for]
     return _comparable(text.findings, text.impression, summary.findings, views(worklist, stored)) | {
         "id": summary.id,
         "title": "Earlier study",
         "subtitle": labels.day(summary.study_date) or "No date",
-        "tags": ["Signed" if stored.report.signature else "Unsigned draft", *summary.findings],
+        "tags": ["Signed" if stored.report.signature else "Unsigned draft", *notes, *summary.findings],
+        "notes": notes,
+        "waiting": summary.state == "waiting" and not stored.report.signature,
         "earlier": True,
         "unsigned": not stored.report.signature,
     }

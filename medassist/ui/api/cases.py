@@ -32,6 +32,12 @@ def analysis(desk: TheDesk, case_id: str) -> Json:
     return {"analysis": payloads.analysis(result), "record": payloads.record(desk.worklist, stored)}
 
 
+@router.get("/earlier")
+def earlier(desk: TheDesk, case_id: str) -> list[Json]:
+    """Those that were imported with the case may be analysed after it has been opened."""
+    return payloads.earlier(desk.worklist, case_id)
+
+
 @router.post("/redraft")
 def redraft(desk: TheDesk, case_id: str, overrides: Annotated[dict[str, Override], Body(embed=True)]) -> Json:
     return payloads.analysis(desk.worklist.redraft(case_id, overrides))
