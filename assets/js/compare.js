@@ -4,7 +4,7 @@ import { post } from "./api.js";
 import { $, button, el, fill, iconButton } from "./dom.js";
 import { addSentence } from "./editor/editor.js";
 import { notify } from "./notices.js";
-import { presentIn, state, update, watch } from "./state.js";
+import { markedIn, presentIn, state, update, watch } from "./state.js";
 import { capital, joined } from "./words.js";
 
 const MOST_PINS = 3;
@@ -40,12 +40,14 @@ function copy({ section, text, cautions }) {
   notify(`Copied, but check it: it has ${cautions.join(" and ")} from another report.`, { kind: "warn", details: [text] });
 }
 
-function chips(findings, compared) {
+/** `notes` say what is still open, which must not pass for "No findings". */
+function chips(findings, compared, notes = []) {
   const chip = (name) => {
     const isShared = compared.includes(name);
     return el("li", { class: `chip ${isShared ? "shared" : "differing"}`, title: isShared ? "Shared" : "Differs" }, `${isShared ? "=" : "≠"} ${name}`);
   };
-  return el("ul", { class: "chips" }, findings.length ? findings.map(chip) : el("li", { class: "muted" }, "No findings"));
+  const all = [...notes.map((note) => el("li", { class: "look" }, note)), ...findings.map(chip)];
+  return el("ul", { class: "chips" }, all.length ? all : el("li", { class: "muted" }, "No findings"));
 }
 
 const paragraphs = (contentOf) =>
@@ -79,7 +81,7 @@ function pinColumn(pin, present) {
       pin.unsigned && el("span", { class: "muted" }, "Unsigned draft"),
       iconButton("close", `Unpin ${pin.title}`, () => togglePin(pin), { "data-key": pin.id }),
     ),
-    el("div", { class: "scroll" }, chips(pin.findings, present), paragraphs((section) => pin.sentences.filter((line) => line.section === section).map(sentence))),
+    el("div", { class: "scroll" }, chips(pin.findings, present, pin.notes), paragraphs((section) => pin.sentences.filter((line) => line.section === section).map(sentence))),
   );
 }
 
@@ -87,7 +89,8 @@ function showOwnReport() {
   const body = $("comparison").querySelector(".own");
   if (!body) return;
   const { sections } = state.edit ?? state.record;
-  fill(body, chips(presentIn(state.analysis), state.pins.flatMap((pin) => pin.findings)), paragraphs((section) => sections[section]));
+  const notes = state.analysis?.findings.length ? markedIn(state.analysis).map((name) => `Look for ${name}`) : ["Not analysed"];
+  fill(body, chips(presentIn(state.analysis), state.pins.flatMap((pin) => pin.findings), notes), paragraphs((section) => sections[section]));
 }
 
 function showComparison() {

@@ -2,18 +2,32 @@
 
 import { pinContrast } from "./compare.js";
 import { $, button, el, fill, iconButton, option } from "./dom.js";
-import { overrule } from "./editor/editor.js";
-import { isEditable, state, update, watch, watchValues } from "./state.js";
-import { capital, count, percent } from "./words.js";
+import { accepted, overrule, withQualifiers } from "./editor/editor.js";
+import { isEditable, placesOf, state, update, watch, watchValues } from "./state.js";
+import { capital, count, joined, percent, placeWords } from "./words.js";
 
-const COLLECTIONS = { openi: "Open-i", nih: "NIH" };
-const openGroups = new Set(["Absent"]);
+const COLLECTIONS = { openi: "Open-i", nih: "NIH", roco: "ROCO", rsna: "RSNA", anatomy: "the anatomy collection" };
+const SPLITS = { val: "validation" };
+const openGroups = new Set();
 
-const accepted = ({ side, zone, severity }) => ({ present: true, side, zone, severity });
-
-function verdict({ status, overridden, present }) {
+function verdict({ status, overridden, present, needs_look }) {
   if (overridden) return present ? "accepted" : "rejected";
-  return present && status;
+  return needs_look ? "not ruled out" : present && status;
+}
+
+/** The clinician's own qualifiers outrank the model's places. */
+function where(finding) {
+  const { side, zone, severity } = state.edit?.overrides[finding.name] ?? {};
+  const places = side || zone || severity ? [] : placesOf(finding.name);
+  const isByPlace = places.length > (finding.needs_look ? 0 : 1);
+  return (isByPlace ? places : [finding]).map(placeWords).filter(Boolean).join(", ");
+}
+
+const isDisputed = ({ name }) => Boolean(state.analysis.second_opinion?.disagreements.includes(name));
+
+function secondVerdict({ name }) {
+  const { reader, probabilities, present } = state.analysis.second_opinion;
+  return `${reader} ${present.includes(name) ? "calls it" : "does not call it"}: ${percent(probabilities[name])}`;
 }
 
 /** Pressing a choice again gives the finding back to the model. */
@@ -21,7 +35,9 @@ function choice(finding, present) {
   const isChosen = (shown) => shown.overridden && shown.present === present;
   const decide = (shown) => (isChosen(shown) ? null : present ? accepted(shown) : { present });
   const label = `${present ? "Accept" : "Reject"} ${finding.name}`;
-  return iconButton(present ? "check" : "close", label, async () => overrule(finding.name, decide), {
+  // A settled mark leaves its group, so the second half of a double click would hit the next one.
+  const onclick = async ({ detail }) => (detail > 1 && finding.needs_look) || overrule(finding.name, decide);
+  return iconButton(present ? "check" : "close", label, onclick, {
     "aria-pressed": String(isChosen(finding)),
     "data-key": label,
     disabled: !isEditable(),
@@ -30,7 +46,7 @@ function choice(finding, present) {
 
 function qualifier(finding, kind, values) {
   const onchange = async ({ target: { value } }) =>
-    overrule(finding.name, (shown) => ({ ...accepted(shown), [kind]: value || null }));
+    overrule(finding.name, (shown) => ({ ...withQualifiers(shown), [kind]: value || null }));
   const attributes = { "aria-label": `${capital(kind)} of ${finding.name}`, "data-key": kind, disabled: !isEditable(), onchange };
   const select = el("select", attributes, option("", capital(kind)), values.map((value) => option(value, capital(value))));
   select.value = finding[kind] ?? "";
@@ -40,18 +56,24 @@ function qualifier(finding, kind, values) {
 function reliabilityOf({ status, reliability }) {
   if (status === "not assessed") return "The model cannot detect this finding reliably. Look for it yourself.";
   if (!reliability) return "The model has not been scored on this finding.";
-  const { sensitivity, precision, positives, cases, collection } = reliability;
-  const basis = `${positives.toLocaleString()} positive of ${count(cases, `${COLLECTIONS[collection] ?? "held-out"} case`)}`;
-  return `Sensitivity ${percent(sensitivity)}, precision ${percent(precision)}, on ${basis}.`;
+  const { sensitivity, precision, positives, cases, collection, split } = reliability;
+  const source = `the ${SPLITS[split] ?? split} split of ${COLLECTIONS[collection] ?? "your own table"}`;
+  const basis = `${positives.toLocaleString()} positive of ${count(cases, "case")} in ${source}`;
+  return [
+    `Sensitivity ${percent(sensitivity)}, precision ${percent(precision)}, on ${basis}.`,
+    split === "val" && "That split also chose the threshold, so the figures flatter.",
+    collection === "roco" && "Its cases are model-labelled.",
+  ].filter(Boolean).join(" ");
 }
 
 function details(finding) {
-  const qualifiers = Object.entries(state.session.vocabulary[finding.name]).filter(([, values]) => values.length);
+  const qualifiers = Object.entries(state.session.vocabulary[finding.name] ?? {}).filter(([, values]) => values.length);
   return el(
     "div",
     { class: "details stack" },
     finding.present && qualifiers.length > 0 &&
       el("div", { class: "qualifiers" }, qualifiers.map(([kind, values]) => qualifier(finding, kind, values))),
+    finding.needs_look && el("p", {}, "Too faint to call, but too likely to deny. Look for it, then accept or reject it."),
     el("p", { class: "muted" }, reliabilityOf(finding)),
     button("Nearest with and without", () => pinContrast(finding.name), { "data-icon": "pin", "data-key": "contrast" }),
   );
@@ -65,12 +87,13 @@ function row(finding) {
   const summary = [
     el("span", { class: "name" }, capital(name)),
     isScored && el("span", { class: "probability" }, percent(probability)),
-    word && el("span", { class: "verdict" }, [capital(word), finding.severity, finding.side, finding.zone].filter(Boolean).join(" · ")),
+    word && el("span", { class: "verdict" }, joined(capital(word), where(finding))),
+    isDisputed(finding) && el("span", { class: "second" }, secondVerdict(finding)),
     isScored && el("span", { class: "bar", style: `--share: ${probability}` }),
   ];
   return el(
     "li",
-    { class: "finding", "data-status": status, "data-finding": name },
+    { class: "finding", "data-status": finding.needs_look ? "look" : status, "data-finding": name },
     button(summary, () => update({ finding: isSelected ? null : name }), {
       "aria-expanded": String(isSelected),
       "data-key": name,
@@ -94,6 +117,10 @@ function group(title, findings) {
     );
 }
 
+/** Never folded: these wait for the clinician's word. */
+const apart = (kind, title, findings) =>
+  findings.length > 0 && el("section", { class: `apart ${kind}`, "aria-label": title }, el("h3", {}, title), el("ul", {}, findings.map(row)));
+
 function emptyText() {
   if (!state.study) return "Open a case to see what the model finds.";
   if (!state.edit) return "Analysing…";
@@ -104,10 +131,15 @@ function showFindings() {
   const all = (state.analysis?.findings ?? []).toSorted((a, b) => b.probability - a.probability);
   // A finding that the clinician rejects keeps its place, so the next one does not slide under the pointer.
   const called = all.filter((finding) => finding.present || finding.overridden);
-  const others = (status) => all.filter((finding) => !called.includes(finding) && finding.status === status);
+  const marked = all.filter((finding) => finding.needs_look && !called.includes(finding));
+  const rest = all.filter((finding) => !called.includes(finding) && !marked.includes(finding));
+  const others = (status) => rest.filter((finding) => !isDisputed(finding) && finding.status === status);
+  const nothing = !marked.length && el("p", { class: "nothing" }, all.length ? "None of the assessed findings is called." : emptyText());
   fill(
     $("finding-list"),
-    called.length ? el("ul", {}, called.map(row)) : el("p", { class: "nothing" }, all.length ? "None of the assessed findings is called." : emptyText()),
+    apart("marked", "Look for", marked),
+    called.length ? el("ul", {}, called.map(row)) : nothing,
+    apart("disputed", "Only the second reader calls", rest.filter(isDisputed)),
     group("Not assessed", others("not assessed")),
     group("Absent", others("absent")),
   );

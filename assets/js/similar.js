@@ -1,6 +1,6 @@
 // The strip of similar cases and earlier studies, and the download of the reference images.
 
-import { address, latestOnly, post } from "./api.js";
+import { address, get, latestOnly, post } from "./api.js";
 import { isPinned, togglePin } from "./compare.js";
 import { $, button, debounce, el, fill, option } from "./dom.js";
 import { state, update, watch, watchValues } from "./state.js";
@@ -24,6 +24,17 @@ async function search() {
   const withImages = (pin) => (!pin.views.length && neighbours.find(({ id, views }) => id === pin.id && views.length)) || pin;
   update({ neighbours, pins: state.pins.map(withImages) });
   $("neighbours").scrollTo(0, 0);
+}
+
+/** An earlier study that came in with this one may still be waiting for the model. */
+async function followEarlier() {
+  const { study } = state;
+  if (!study?.earlier.some(({ waiting }) => waiting)) return;
+  const earlier = await get(`cases/${study.id}/earlier`).catch(() => study.earlier);
+  if (study !== state.study || JSON.stringify(earlier) === JSON.stringify(study.earlier)) return;
+  // In place: another `study` would mean another case to every part of the room.
+  study.earlier = earlier;
+  update({ pins: state.pins.map((pin) => (pin.waiting && earlier.find(({ id }) => id === pin.id)) || pin) });
 }
 
 function card(other) {
@@ -95,4 +106,5 @@ export function setUpSimilar() {
   watchValues(() => [Boolean(state.analysis), state.status?.references.complete], search);
   watchValues(() => [state.neighbours, state.pins, state.sentence?.neighbours, Boolean(state.edit)], showCards);
   watch(["neighbours", "status"], showReferences);
+  watch(["status"], followEarlier);
 }

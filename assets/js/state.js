@@ -52,3 +52,23 @@ export function update(changes) {
 export const isEditable = () => Boolean(state.edit) && state.record.status === "draft";
 
 export const presentIn = (analysis) => analysis?.findings.filter(({ present }) => present).map(({ name }) => name) ?? [];
+
+export const markedIn = (analysis) => analysis?.findings.filter(({ needs_look }) => needs_look).map(({ name }) => name) ?? [];
+
+/** An analysis that was stored earlier may lack a finding of the vocabulary. */
+export const findingNamed = (name) => state.analysis?.findings.find((finding) => finding.name === name);
+
+/** Where the model sees a finding that is called or marked, but not on a side that the clinician has ruled out. */
+export function placesOf(name) {
+  const finding = findingNamed(name);
+  if (!finding?.present && !finding?.needs_look) return [];
+  const other = finding.overridden && { left: "right", right: "left" }[finding.side];
+  return finding.places.filter(({ side }) => side !== other).map((place) => ({ ...place, name }));
+}
+
+/** A sentence that offers several findings for one abnormality has the places of its subject alone. */
+export function placesOfSentence({ key, findings = [], look_for = [] }) {
+  if (look_for.length) return look_for.flatMap(placesOf);
+  const names = [...findings.filter((name) => key.endsWith(`:${name}`)), ...findings];
+  return names.map(placesOf).find((places) => places.length) ?? [];
+}

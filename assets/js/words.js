@@ -10,4 +10,7 @@ export const megabytes = (bytes) => `${Math.round(bytes / 1e6).toLocaleString()}
 
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
+/** Such as "small left lower zone", of a place or of a finding as a whole. */
+export const placeWords = ({ severity, side, zone }) => [severity, side, zone && `${zone} zone`].filter(Boolean).join(" ");
+
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");

@@ -25,17 +25,19 @@ const query = () => ({
 
 function row(entry) {
   const urgency = entry.status === "draft" && URGENCIES.find(([least]) => entry.urgency >= least)?.[1];
-  const findings = STATES[entry.state] ?? (capital(entry.findings.join(", ")) || "No findings");
+  const marks = entry.look_for.length > 0 && `Look for ${entry.look_for.join(", ")}`;
+  const findings = STATES[entry.state] ?? (capital(entry.findings.join(", ")) || (marks ? "" : "No findings"));
   const [kind, badge] = entry.late_views
     ? ["urgent", "New view"]
     : urgency === "Urgent" ? ["urgent", urgency] : [entry.status, capital(entry.status)];
   const content = [
     el("strong", { class: "identifying" }, entry.title),
     el("span", { class: "when identifying" }, entry.date),
-    el("span", { class: "summary" }, findings),
+    el("span", { class: findings ? "summary" : "summary look" }, findings || marks),
     kind !== "draft" && el("span", { class: "badge", "data-kind": kind }, badge),
+    findings && marks && el("span", { class: "summary look" }, marks),
   ];
-  const attributes = { "data-key": entry.id, "data-urgency": urgency, title: joined(findings, entry.error) };
+  const attributes = { "data-key": entry.id, "data-urgency": urgency, title: joined(findings, marks, entry.error) };
   return el("li", {}, button(content, () => goTo(entry.id), attributes));
 }
 
@@ -94,5 +96,6 @@ export function setUpWorklist() {
   });
   const lookAhead = async () => preload((await upcoming())?.views ?? []);
   const refreshSoon = debounce(() => Promise.allSettled([refreshWorklist(), state.edit && lookAhead()]), 100);
-  watchValues(() => [state.study, Boolean(state.edit), state.record?.status, state.record?.findings.join()], refreshSoon);
+  const listed = ({ status, findings, look_for }) => [status, findings, look_for].join("/");
+  watchValues(() => [state.study, Boolean(state.edit), state.record && listed(state.record)], refreshSoon);
 }

@@ -58,6 +58,9 @@ class ReadingRoom:
     def wait_until_saved(self):
         expect(self.page.locator("#save-state")).to_have_text("Saved")
 
+    def unfold_absent(self):
+        self.page.locator("#finding-list summary", has_text="Absent").click()
+
     def select_finding(self, name):
         self.page.locator(f'[data-finding="{name}"] > button').first.click()
 

@@ -74,6 +74,7 @@ def test_neighbours_are_counted_filtered_and_contrasted(reading):
     page.get_by_label("Filter by finding").select_option(label="Without pleural effusion")
     expect(titles).to_have_text(["CXR1"])
 
+    reading.unfold_absent()
     reading.select_finding("pleural effusion")
     reading.click("Nearest with and without")
     expect(page.locator("#comparison header")).to_contain_text(

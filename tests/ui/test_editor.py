@@ -56,7 +56,9 @@ def test_findings_and_sentences_show_what_stands_behind_them(reading):
     expect(page.locator("details", has_text="Not assessed").locator("li")).to_have_text(["Fracture"])
     expect(page.locator("details", has_text="Absent")).to_contain_text("Pneumothorax2%")
     reading.select_finding("atelectasis")
-    reliability = "Sensitivity 75%, precision 50%, on 32 positive of 310 Open-i cases."
+    reliability = (
+        "Sensitivity 75%, precision 50%, on 32 positive of 310 cases in the validation split of Open-i."
+    )
     expect(page.locator(".details")).to_contain_text(reliability)
     page.get_by_label("Zone of atelectasis").select_option("lower")
     expect(reading.findings).to_have_value(re.compile("Lower zone atelectasis"))
@@ -85,6 +87,7 @@ def test_the_template_macros_and_changes(reading):
     expect(findings).to_have_value(re.compile(r"^Mine\. The heart is of normal size\."))
     expect(reading.impression).to_have_value("Normal chest radiograph.")
     expect(page.locator('[data-finding="cardiomegaly"]')).to_contain_text("Rejected")
+    reading.unfold_absent()
     reading.click("Accept pneumothorax")
     expect(reading.impression).to_have_value("Pneumothorax.")
     assert findings.input_value().lower().count("pneumothorax") == 1

@@ -3,7 +3,7 @@
 import { post } from "../api.js";
 import { $ } from "../dom.js";
 import { notify } from "../notices.js";
-import { isEditable, presentIn, state, update, watch } from "../state.js";
+import { isEditable, markedIn, presentIn, state, update, watch } from "../state.js";
 import { History } from "./history.js";
 import { inserted, locate, merged, replaced, templated, withText } from "./sentences.js";
 
@@ -11,8 +11,10 @@ const STATE_VERSION = 1;
 let history = new History();
 let redrafting = Promise.resolve();
 
+const undeniedIn = (analysis) => [...presentIn(analysis), ...markedIn(analysis)];
+
 const withAnalysis = (edit, analysis) => ({
-  ...merged(edit, analysis.sentences, presentIn(analysis)),
+  ...merged(edit, analysis.sentences, undeniedIn(analysis)),
   analysis,
   model_version: analysis.model_version,
 });
@@ -36,8 +38,8 @@ export function editOf(record, analysis) {
 }
 
 export function payloadOf({ sections, overrides, model_version, draft, placed }) {
-  const brief = ({ key, section, text, findings, needs_confirmation, denies }) =>
-    ({ key, section, text, findings, needs_confirmation, denies });
+  const brief = ({ key, section, text, findings, needs_confirmation, look_for, denies }) =>
+    ({ key, section, text, findings, needs_confirmation, look_for, denies });
   const stored = { version: STATE_VERSION, draft: draft.map(brief), placed: placed.map(brief) };
   return { sections, overrides, model_version, editor_state: JSON.stringify(stored) };
 }
@@ -90,9 +92,14 @@ export const overrule = (name, decide) =>
     return override ? { ...others, [name]: override } : others;
   });
 
+export const withQualifiers = ({ side, zone, severity }) => ({ present: true, side, zone, severity });
+
+/** One side and one severity cannot say two places, so those are left to the model. */
+export const accepted = (finding) => (finding.places.length > 1 ? { present: true } : withQualifiers(finding));
+
 const useNormalTemplate = () =>
   redraft(
-    (overrides) => ({ ...overrides, ...Object.fromEntries(presentIn(state.analysis).map((name) => [name, { present: false }])) }),
+    (overrides) => ({ ...overrides, ...Object.fromEntries(undeniedIn(state.analysis).map((name) => [name, { present: false }])) }),
     (edit) => templated(edit, state.session.normal_report),
   );
 
