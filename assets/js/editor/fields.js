@@ -3,7 +3,7 @@
 import { $, el, fill } from "../dom.js";
 import { isEditable, presentIn, state, update, watch } from "../state.js";
 import { change, redo, undo } from "./editor.js";
-import { draftedAs, withText } from "./sentences.js";
+import { draftedAs, isMark, withText } from "./sentences.js";
 
 export const SECTIONS = ["indication", "comparison", "technique", "findings", "impression"];
 
@@ -29,7 +29,7 @@ function marked(section, text) {
     if (start < done) continue;
     const kinds = [
       line.needs_confirmation && isEditable() && "confirm",
-      line.findings.some((finding) => present.includes(finding)) && "abnormal",
+      isMark(line) ? "look" : line.findings.some((finding) => present.includes(finding)) && "abnormal",
       line.key === selected?.key && section === selected.section && "selected",
     ];
     parts.push(text.slice(done, start), el("mark", { class: kinds.filter(Boolean).join(" ") }, line.text));
@@ -72,6 +72,15 @@ function followCaret(section) {
   if (under?.line === selected) return;
   selected = under?.line;
   showSelection();
+}
+
+/** Selects the line, so that typing replaces it. */
+export function selectLine({ section, text }) {
+  const area = areaOf(section);
+  const start = area.value.indexOf(text);
+  area.focus();
+  area.setSelectionRange(start, start + text.length);
+  followCaret(section);
 }
 
 export function insertAtCaret(text, section = lastSection, replacing = 0) {

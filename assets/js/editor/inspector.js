@@ -2,16 +2,16 @@
 
 import { isPinned, togglePin } from "../compare.js";
 import { $, button, el, fill } from "../dom.js";
-import { isEditable, state, update, watch } from "../state.js";
+import { findingNamed, isEditable, placesOfSentence, state, update, watch } from "../state.js";
 import { capital, count, percent } from "../words.js";
-import { change } from "./editor.js";
-import { linesToConfirm, reworded, withConfirmed } from "./sentences.js";
+import { accepted, change, overrule } from "./editor.js";
+import { isMark, linesToConfirm, linesToSettle, reworded, withConfirmed } from "./sentences.js";
 
 const row = (label, content) => content.length > 0 && [el("dt", {}, label), el("dd", {}, content)];
 
 function findingChip(name) {
-  const { status, probability } = state.analysis.findings.find((finding) => finding.name === name);
-  const verdict = status === "not assessed" ? status : `${status}, ${percent(probability)}`;
+  const { status, probability, needs_look } = findingNamed(name);
+  const verdict = status === "not assessed" ? status : `${needs_look ? "not ruled out" : status}, ${percent(probability)}`;
   return button(`${capital(name)}: ${verdict}`, () => update({ finding: name }), { class: "chip", "data-key": name });
 }
 
@@ -20,12 +20,27 @@ function neighbourChip(other) {
   return button(other.title, () => togglePin(other), attributes);
 }
 
-function details({ line, text, findings = [], region, neighbours = [], alternatives = [] }) {
+/** The findings that these lines stand in for, and that still wait for the clinician's word. */
+export const openMarks = (lines) => [...new Set(lines.flatMap((line) => line.look_for))].filter((name) => findingNamed(name)?.needs_look);
+
+/** The two answers to a mark. `around` is given the work to do, for a caller that must wait for it. */
+export function answers(name, around = (work) => work()) {
+  const answer = (label, decide) =>
+    // The next mark takes this one's place, where the second half of a double click would hit it.
+    button(label, async ({ detail }) => detail > 1 || around(() => overrule(name, decide)), { "aria-label": `${capital(name)}: ${label.toLowerCase()}` });
+  return [answer("Present", accepted), answer("Not present", () => ({ present: false }))];
+}
+
+function details(sentence) {
+  const { line, text, findings = [], look_for = [], neighbours = [], alternatives = [] } = sentence;
+  const region = placesOfSentence(sentence)[0] ?? sentence.region;
   const wordings = isEditable() ? [...new Set([text, ...alternatives])].filter((other) => other !== line.text) : [];
   const supporting = state.analysis?.neighbours.filter((other) => neighbours.includes(other.id)) ?? [];
   const showRegion = () => update({ view: region.view });
   return [
-    isEditable() && line.needs_confirmation &&
+    isEditable() && isMark(line) &&
+      openMarks([line]).map((name) => el("div", { class: "callout warn" }, el("span", {}, `Look for ${name}.`), answers(name))),
+    isEditable() && line.needs_confirmation && !isMark(line) &&
       el(
         "div",
         { class: "callout warn" },
@@ -36,7 +51,7 @@ function details({ line, text, findings = [], region, neighbours = [], alternati
     el(
       "dl",
       {},
-      row("Finding", state.analysis?.findings.length ? findings.map(findingChip) : []),
+      row("Finding", [...new Set([...look_for, ...findings])].filter(findingNamed).map(findingChip)),
       row("Region", region ? [button(`Outlined on view ${region.view + 1}`, showRegion, { class: "chip" })] : []),
       row("Supported by", supporting.map(neighbourChip)),
       row(
@@ -52,9 +67,11 @@ function details({ line, text, findings = [], region, neighbours = [], alternati
 function guidance() {
   if (!isEditable() || !state.edit.placed.some((line) => !line.denies)) return null;
   const waiting = linesToConfirm(state.edit).length;
+  const marks = openMarks(linesToSettle(state.edit));
   return el(
     "p",
     { class: "muted" },
+    marks.length > 0 && [el("mark", { class: "look" }, `Look for ${marks.join(", ")}`), ", then settle the highlighted lines. "],
     waiting > 0 && [el("mark", { class: "confirm" }, `${count(waiting, "line")} to confirm`), ": the model does not assess what is underlined. "],
     "Click a sentence for its evidence and other wordings.",
   );

@@ -35,11 +35,15 @@ export function replaced(text, sentence, wording) {
   return (before.endsWith(" ") && !/^\S/.test(after) ? before.slice(0, -1) : before) + after;
 }
 
-export const withText = (edit, section, text) => ({
-  ...edit,
-  sections: { ...edit.sections, [section]: text },
-  placed: edit.placed.filter((line) => line.section !== section || text.includes(line.text)),
-});
+/** It holds the place of a denial, until the clinician has looked for the findings in its `look_for`. */
+export const isMark = (line) => line.look_for?.length > 0;
+
+/** A mark that is cut and pasted back is still a mark, and not the clinician's text. */
+export function withText(edit, section, text) {
+  const kept = edit.placed.filter((line) => line.section !== section || text.includes(line.text));
+  const isBack = (line) => line.section === section && text.includes(line.text) && !kept.some((other) => same(other, line));
+  return { ...edit, sections: { ...edit.sections, [section]: text }, placed: [...kept, ...edit.draft.filter(isMark).filter(isBack)] };
+}
 
 /** Another wording is still the model's. An empty one removes the sentence. */
 export function reworded(edit, line, wording) {
@@ -54,11 +58,13 @@ export const withConfirmed = (edit, lines) => ({
   ),
 });
 
-export const linesToConfirm = (edit) => edit.placed.filter((line) => line.needs_confirmation);
+export const linesToConfirm = (edit) => edit.placed.filter((line) => line.needs_confirmation && !isMark(line));
+
+export const linesToSettle = (edit) => edit.placed.filter(isMark);
 
 export const draftedAs = (edit, line) => edit.draft.find((sentence) => same(sentence, line));
 
-/** Brings the text in line with a new draft, in which the findings named in `present` are asserted. */
+/** Brings the text in line with a new draft, in which the findings named in `present` are asserted or marked. */
 export function merged(edit, draft, present) {
   const sections = { ...edit.sections };
   const placed = [];
@@ -82,20 +88,28 @@ function mergedSection(text, lines, before, after, present) {
       : !before.some((old) => same(old, line) && isAmong(after, old));
   const outdated = lines.filter((line) => isOutdated(line) && locate(text, line.text) >= 0);
   const isUntouched = text === whole(before) && before.every((old) => isAmong(lines, old));
-  lines = lines.filter((line) => !outdated.includes(line));
+  // A mark may keep its words while the findings behind it change.
+  const withMarks = (line) => ({ ...line, look_for: after.find((now) => same(now, line) && isMark(now))?.look_for ?? line.look_for });
+  lines = lines.filter((line) => !outdated.includes(line)).map(withMarks);
   if (isUntouched) {
     return { text: whole(after), lines: after.map((sentence) => lines.find((line) => same(line, sentence)) ?? sentence) };
   }
 
-  // Where the clinician has taken the wording over, only a finding that is present is added to it.
+  // Where the clinician has taken the wording over, only a finding that is present, or a mark, is added to it.
   const isWanted = (sentence) =>
-    outdated.length > 0 || !before.length || sentence.findings.some((finding) => present.includes(finding));
+    outdated.length > 0 || !before.length || isMark(sentence) || sentence.findings.some((finding) => present.includes(finding));
+  // A sentence that only drops one of the findings that it offered adds nothing to the clinician's version of it.
+  const saysLess = ({ findings }, old) =>
+    old.findings.length > findings.length && findings.every((name) => present.includes(name) && old.findings.includes(name));
+  const isSaid = (sentence) =>
+    !isMark(sentence) && !outdated.some((line) => same(line, sentence)) &&
+    before.some((old) => same(old, sentence) && !isMark(old) && saysLess(sentence, old));
   const standing = (sentence) => {
     const line = [...outdated, ...lines].find((other) => same(other, sentence));
     return line && locate(text, line.text) >= 0 && line;
   };
   for (const [index, sentence] of after.entries()) {
-    if (isAmong(before, sentence) || !isWanted(sentence) || locate(text, sentence.text) >= 0) continue;
+    if (isAmong(before, sentence) || !isWanted(sentence) || isSaid(sentence) || locate(text, sentence.text) >= 0) continue;
     const old = outdated.find((line) => same(line, sentence));
     const previous = after.slice(0, index).map(standing).findLast(Boolean);
     const next = after.slice(index + 1).map(standing).find(Boolean);

@@ -7,8 +7,9 @@ import { isEditable, state, update, watch } from "../state.js";
 import { capital, joined, moment } from "../words.js";
 import { basis, settle, showProblem } from "./autosave.js";
 import { change, editOf, payloadOf, redraftsDone } from "./editor.js";
-import { areaOf } from "./fields.js";
-import { linesToConfirm, reworded, withConfirmed } from "./sentences.js";
+import { areaOf, selectLine } from "./fields.js";
+import { answers, openMarks } from "./inspector.js";
+import { linesToConfirm, linesToSettle, reworded, withConfirmed } from "./sentences.js";
 
 const SIGNER = "medassist-signer";
 // Nothing outlives a visit to the demo.
@@ -39,15 +40,47 @@ async function askToSign() {
   const form = el("form", { id: "signing", class: "stack" }, review, el("label", { class: "pair" }, "Signed by", signer));
   const dialog = openDialog("Sign the report", form, { actions: [button("Keep editing", () => dialog.close()), submit] });
 
+  const opened = state.edit;
+  // Settling a mark means looking at the images, so the dialog stays off them.
+  dialog.classList.toggle("aside", linesToSettle(opened).length > 0);
+
+  /** Nothing can be signed, or answered twice, while an answer is still rewriting the text. */
+  async function settling(work) {
+    submit.disabled = review.inert = true;
+    await work().finally(() => (review.inert = false)).finally(showReview);
+  }
+
+  function marksToSettle(marks) {
+    const rewrite = (line) => {
+      dialog.close();
+      selectLine(line);
+    };
+    return el(
+      "section",
+      { class: "callout warn settle", "aria-label": "Marks to settle" },
+      el("p", {}, "The model could not rule these out. Look at the images, and settle each before you sign:"),
+      el(
+        "ul",
+        { class: "rows" },
+        openMarks(marks).map((name) => el("li", {}, el("span", {}, el("strong", {}, capital(name))), answers(name, settling))),
+        marks.map((line) => el("li", {}, el("span", {}, `${capital(line.section)}: “${line.text}”`), button("Rewrite", () => rewrite(line)))),
+      ),
+    );
+  }
+
   async function showReview() {
     const warnings = await post(`cases/${state.study.id}/check`, payloadOf(state.edit));
     const lines = linesToConfirm(state.edit);
+    const marks = linesToSettle(state.edit);
+    const written = state.edit.placed.filter((line) => !marks.includes(line) && !opened.sections[line.section].includes(line.text));
     const remove = (line) => {
       change(reworded(state.edit, line, ""));
       return showReview();
     };
     fill(
       review,
+      marks.length > 0 && marksToSettle(marks),
+      written.length > 0 && el("p", {}, "The report now says: ", el("ins", {}, [...new Set(written.map((line) => line.text))].join(" "))),
       warnings.length > 0 && el("ul", { class: "callout warn warnings" }, warnings.map((warning) => el("li", {}, warning))),
       lines.length > 0 && [
         el("p", {}, "The model did not assess these lines. Confirm that you have checked them on the images:"),
@@ -56,7 +89,7 @@ async function askToSign() {
       el("p", { class: "muted" }, "A signed report cannot be changed, only amended."),
     );
     submit.textContent = warnings.length ? "Sign anyway" : lines.length ? "Confirm and sign" : "Sign report";
-    submit.disabled = false;
+    submit.disabled = marks.length > 0;
     // Not the button: stray typing that opened this dialog would press it with its next space.
     signer.focus();
   }
