@@ -13,7 +13,8 @@ export class Pane {
   /** The pane whose look this one shares while they are linked. */
   leader = null;
   heat = null;
-  region = null;
+  /** Boxes in fractions of the picture, each perhaps with a label. */
+  regions = [];
   /** Where the keyboard is about to place a ruler's end, on screen. */
   crosshair = null;
   #settings = new Map();
@@ -114,8 +115,7 @@ export class Pane {
 
   #drawGuides(context, toScreen) {
     Object.assign(context, { strokeStyle: GUIDE, lineWidth: 1.5 });
-    if (this.region) {
-      const { left, top, right, bottom } = this.region;
+    for (const { box: [left, top, right, bottom], label } of this.regions) {
       const box = transformedBox(toScreen.scale(this.picture.width, this.picture.height), left, top, right, bottom);
       context.strokeStyle = "#000a";
       context.strokeRect(box.x, box.y, box.width, box.height);
@@ -123,8 +123,19 @@ export class Pane {
       context.setLineDash([6, 4]);
       context.strokeRect(box.x, box.y, box.width, box.height);
       context.setLineDash([]);
+      if (label) this.#drawLabel(context, label, box);
     }
     if (this.crosshair) context.stroke(new Path2D(`M${this.crosshair.x - 10} ${this.crosshair.y}h20m-10 -10v20`));
+  }
+
+  #drawLabel(context, label, box) {
+    context.save();
+    Object.assign(context, { font: "600 12px system-ui, sans-serif", textAlign: "center", lineJoin: "round" });
+    Object.assign(context, { strokeStyle: "#000c", lineWidth: 3.5, fillStyle: GUIDE });
+    const at = [box.x + box.width / 2, box.y > 20 ? box.y - 6 : box.bottom + 15];
+    context.strokeText(label, ...at);
+    context.fillText(label, ...at);
+    context.restore();
   }
 
   #describe() {
