@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medassist.cli.options import add_folder_options, add_model_options
-from medassist.cli.results import as_json, as_text, printable
+from medassist.cli.results import as_json, as_row, as_text, failed_row, printable
 from medassist.errors import MedAssistError
 from medassist.findings.vocabulary import term_named
 from medassist.locations import data_folder, home_folder
@@ -36,6 +36,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="analyse what is not a chest radiograph")
     parser.add_argument("--export", choices=FORMATS, metavar="FORMAT", help=", ".join(FORMATS))
     parser.add_argument("--out", type=Path, metavar="DIR", help="where exports go (default: here)")
+    parser.add_argument(
+        "--csv", type=Path, metavar="FILE", help="also write a table with a row for each case"
+    )
     add_folder_options(parser)
     add_model_options(parser)
 
@@ -50,13 +53,15 @@ def run(arguments: Namespace) -> int:
     from medassist.bulk import analyze_each
     from medassist.imaging import read_case
     from medassist.reports.letterhead import load_letterhead
+    from medassist.reports.spreadsheet import worklist_csv
+    from medassist.storage import write_atomically
 
     assistant = Assistant(arguments.home, arguments.data, arguments.device, arguments.checkpoint)
     letterhead = load_letterhead(assistant.home) if arguments.export else None
     cases = [[path] for path in arguments.paths] if arguments.each else [arguments.paths]
     readers = (partial(read_case, paths, smallest_side=_SMALLEST_SIDE) for paths in cases)
     outcomes = analyze_each(assistant, readers, arguments.k, overrides, arguments.force)
-    failed = False
+    failed, rows = False, []
     for paths, outcome in zip(cases, outcomes, strict=True):
         try:
             if isinstance(outcome, MedAssistError):
@@ -68,7 +73,11 @@ def run(arguments: Namespace) -> int:
             print(f"medassist: {printable(str(error))}", file=sys.stderr)
             if arguments.json:
                 print(json.dumps({"files": paths, "error": str(error)}), flush=True)
+            if arguments.csv:
+                rows.append(failed_row(paths, str(error)))
             continue
+        if arguments.csv:
+            rows.append(as_row(paths, analysis))
         print((as_json if arguments.json else as_text)(paths, analysis, export), flush=True)
         if arguments.export and not export:
             failed = True
@@ -76,6 +85,8 @@ def run(arguments: Namespace) -> int:
                 f"medassist: {printable(paths[0])}: there is no draft to export. See --force.",
                 file=sys.stderr,
             )
+    if arguments.csv:
+        write_atomically(arguments.csv, worklist_csv(rows))
     return int(failed)
 
 
@@ -90,6 +101,11 @@ def _checked(arguments: Namespace) -> dict[str, bool]:
     )
     if both := accepted & rejected:
         raise MedAssistError(f"{', '.join(sorted(both))} cannot be both accepted and rejected.")
+    if table := arguments.csv:
+        # `--csv *.dcm` would otherwise write over the first image.
+        if table.is_dir() or (table.exists() and table.suffix.lower() != ".csv"):
+            raise MedAssistError(f"--csv would replace {printable(str(table))}. Name a new file, or a .csv.")
+        table.parent.mkdir(parents=True, exist_ok=True)
     if arguments.out:
         arguments.out.mkdir(parents=True, exist_ok=True)
     return dict.fromkeys(accepted, True) | dict.fromkeys(rejected, False)
@@ -105,7 +121,15 @@ def _export(case: "Case", analysis: "Analysis", arguments: Namespace, letterhead
     headers = tuple(view.header for view in case.views)
     sections = Sections("", "", technique_of(headers), analysis.draft.findings, analysis.draft.impression)
     present = tuple(finding.name for finding in analysis.findings if finding.present)
-    report = Report(sections, headers, analysis.model_version, present, unconfirmed=analysis.draft.to_confirm)
+    marked = tuple(finding.name for finding in analysis.findings if finding.needs_look)
+    report = Report(
+        sections,
+        headers,
+        analysis.model_version,
+        present,
+        unconfirmed=analysis.draft.to_confirm,
+        look_for=marked,
+    )
     path = (arguments.out or Path()) / file_name(report, arguments.export)
     write_atomically(path, export(report, arguments.export, case.views, letterhead=letterhead))
     return path

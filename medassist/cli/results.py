@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from textwrap import shorten
 
-from medassist.analysis import Analysis
+from medassist.analysis import Analysis, Finding, Place
 
 _NOTICE = "Drafted by a model, for research and teaching. MedAssist is not a medical device."
 
@@ -21,10 +21,11 @@ def as_json(paths: Sequence[str], analysis: Analysis, export: Path | None) -> st
         "warnings": analysis.warnings,
         "views": [asdict(view) for view in analysis.views],
         "findings": [
-            {key: value for key, value in vars(finding).items() if key != "reliability"}
+            {key: value for key, value in asdict(finding).items() if key != "reliability"}
             | {"present": finding.present}
             for finding in analysis.findings
         ],
+        "measurements": {"cardiothoracic_ratio": analysis.ratio.value if analysis.ratio else None},
         "draft": draft
         and {
             "findings": draft.findings,
@@ -38,6 +39,13 @@ def as_json(paths: Sequence[str], analysis: Analysis, export: Path | None) -> st
     }
     if opinion := analysis.opinion:
         result["system"] = {"name": opinion.system, "tags": opinion.tags, "caption": opinion.caption}
+    if second := analysis.second_opinion:
+        result["second_reader"] = {
+            "name": second.reader,
+            "probabilities": second.probabilities,
+            "present": second.present,
+            "disagreements": analysis.disagreements,
+        }
     return json.dumps(result | ({"export": str(export)} if export else {}))
 
 
@@ -48,9 +56,48 @@ def as_text(paths: Sequence[str], analysis: Analysis, export: Path | None) -> st
     return "\n".join(map(printable, lines)) + "\n"
 
 
+def as_row(paths: Sequence[str], analysis: Analysis) -> dict[str, str]:
+    """For a spreadsheet: the case in words, then each finding's probability."""
+    findings, draft, ratio = analysis.findings, analysis.draft, analysis.ratio
+    row = failed_row(paths, "") | {
+        "chest_radiograph": str(analysis.chest_radiograph).lower(),
+        "warnings": " ".join(analysis.warnings),
+        "present": "; ".join(_placed(each) for each in findings if each.present),
+        "look_for": "; ".join(_placed(each) for each in findings if each.needs_look),
+        "not_assessed": "; ".join(each.name for each in findings if each.status == "not assessed"),
+        "cardiothoracic_ratio": f"{ratio.value:.3f}" if ratio else "",
+        "findings": draft.findings if draft else "",
+        "impression": draft.impression if draft else "",
+        "model_version": analysis.model_version,
+        "notice": _NOTICE,
+    }
+    if second := analysis.second_opinion:
+        row |= {"second_reader": second.reader, "disagreements": "; ".join(analysis.disagreements)}
+    return row | {each.name: f"{each.probability:.4f}" for each in findings}
+
+
+def failed_row(paths: Sequence[str], error: str) -> dict[str, str]:
+    return {"files": "; ".join(paths), "error": error}
+
+
 def printable(text: str) -> str:
     """A file's name or a report must not be able to steer the terminal."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _where(finding: Finding) -> str:
+    """Such as "small left, large right"."""
+    if not (finding.present or finding.needs_look):
+        return ""
+    by_place = len(finding.places) > 1 or (finding.needs_look and finding.places)
+    places: Sequence[Finding | Place] = finding.places if by_place else [finding]
+    words = ((each.severity, each.side, each.zone and f"{each.zone} zone") for each in places)
+    return ", ".join(filter(None, (" ".join(filter(None, each)) for each in words)))
+
+
+def _placed(finding: Finding) -> str:
+    where = _where(finding)
+    return f"{finding.name} ({where})" if where else finding.name
 
 
 def _body(analysis: Analysis) -> Iterator[str]:
@@ -58,14 +105,27 @@ def _body(analysis: Analysis) -> Iterator[str]:
         return
     yield ""
     for finding in sorted(analysis.findings, key=lambda finding: -finding.probability):
-        if finding.present or finding.overridden:
+        if finding.present or finding.overridden or finding.needs_look:
+            status = "not ruled out" if finding.needs_look else finding.status
             by_whom = ", set by you" if finding.overridden else ""
-            yield f"  {finding.probability:4.0%}  {finding.name} ({finding.status}{by_whom})"
+            where = _where(finding)
+            yield f"  {finding.probability:4.0%}  {finding.name} ({status}{by_whom}){where and f': {where}'}"
+    if ratio := analysis.ratio:
+        caution = " (an AP view, which magnifies the heart)" if ratio.bedside else ""
+        yield f"Cardiothoracic ratio: {ratio.value:.2f}{caution}"
+    if second := analysis.second_opinion:
+        verdicts = [
+            f"{'calls' if name in second.present else 'does not call'} {name}"
+            for name in analysis.disagreements
+        ]
+        yield f"Second reader, {second.reader}: {'; '.join(verdicts) or 'no disagreement'}."
     if analysis.opinion and analysis.opinion.tags is not None:
         yield f"Tags of {analysis.opinion.system}: {'; '.join(analysis.opinion.tags) or 'none'}"
     yield f"Findings: {analysis.draft.findings}"
     yield f"Impression: {analysis.draft.impression}"
     yield ""
+    if marked := [finding.name for finding in analysis.findings if finding.needs_look]:
+        yield f"Look for: {', '.join(marked)}."
     if unsure := analysis.draft.to_confirm:
         yield f"For you to confirm: {' '.join(unsure)}"
     if unassessed := [finding.name for finding in analysis.findings if finding.status == "not assessed"]:
