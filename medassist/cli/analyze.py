@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from medassist.cli.options import add_folder_options, add_model_options
+from medassist.cli.options import add_folder_options, add_model_options, add_second_reader_option
 from medassist.cli.results import as_json, as_row, as_text, failed_row, printable
 from medassist.errors import MedAssistError
 from medassist.findings.vocabulary import term_named
@@ -41,6 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_folder_options(parser)
     add_model_options(parser)
+    add_second_reader_option(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -56,7 +57,9 @@ def run(arguments: Namespace) -> int:
     from medassist.reports.spreadsheet import worklist_csv
     from medassist.storage import write_atomically
 
-    assistant = Assistant(arguments.home, arguments.data, arguments.device, arguments.checkpoint)
+    assistant = Assistant(
+        arguments.home, arguments.data, arguments.device, arguments.checkpoint, arguments.second_reader
+    )
     letterhead = load_letterhead(assistant.home) if arguments.export else None
     cases = [[path] for path in arguments.paths] if arguments.each else [arguments.paths]
     readers = (partial(read_case, paths, smallest_side=_SMALLEST_SIDE) for paths in cases)

@@ -71,7 +71,7 @@ def _span(filled: Mask) -> tuple[float, float]:
 
 def _width(mask: Mask) -> Line:
     """A level line between the outermost points, at their mean height."""
-    start, end = _span(mask.any(0))
+    start, end = _span(np.any(mask, axis=(0,)))
     edges = (mask[:, round(start * _SIDE)], mask[:, round(end * _SIDE) - 1])
     height = float(np.mean([np.flatnonzero(edge).mean() for edge in edges]) + 0.5) / _SIDE
     return (start, height), (end, height)

@@ -40,7 +40,7 @@ class Description(BaseModel, extra="forbid", allow_inf_nan=False):
     """Takes the central square, and does not squeeze the whole view into one."""
     output: Literal["logits", "probabilities"]
     labels: tuple[str, ...]
-    threshold: float = Field(0.5, gt=0, lt=1)
+    threshold: float = Field(default=0.5, gt=0, lt=1)
 
 
 @dataclass(frozen=True, eq=False)

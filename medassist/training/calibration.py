@@ -155,7 +155,7 @@ def _threshold(chances: Floats, truths: Truths) -> float:
 
 
 def _trusted_qualifiers(name: str, called: Sequence[Study]) -> dict[str, tuple[int, int]]:
-    trusted = {}
+    trusted: dict[str, tuple[int, int]] = {}
     for kind in (kind for kind, values in VOCABULARY[name].qualifiers.items() if values):
         pairs = (
             (likely_qualifier(study.logits, name, kind), study.record.qualifiers.get((name, kind)))

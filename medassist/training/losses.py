@@ -20,6 +20,8 @@ _LEAST_COVER = 0.02
 class LabelLoss(nn.Module):
     """Each source has its own offsets, so that the tagger gains nothing by telling sources apart."""
 
+    priors: Tensor
+
     def __init__(self, sampler: Sampler) -> None:
         super().__init__()
         member = one_hot(sampler.sources).float().T * sampler.shares

@@ -56,12 +56,14 @@ class Weights:
         try:
             import timm
 
-            features = timm.create_model(IMAGENET, pretrained=True, in_chans=1).features
+            network = timm.create_model(IMAGENET, pretrained=True, in_chans=1)
         except ImportError as error:
             raise MedAssistError("Training needs the extra `train`: pip install '.[train]'") from error
         except OSError as error:
             raise MedAssistError(f"timm/{IMAGENET} cannot be downloaded. Try --recipe distilled.") from error
-        return cls({f"features.{name}": value for name, value in features.state_dict().items()})
+        return cls(
+            {name: value for name, value in network.state_dict().items() if name.startswith("features.")}
+        )
 
     @classmethod
     def of(cls, checkpoint: Checkpoint) -> "Weights":

@@ -43,7 +43,7 @@ def located(finding, *hot, turns=0, frontal=True, **words):
         "turns": np.array([turns]),
     }
     calibration = Calibration(0, 1, 0, 0.2, True, None, {"severity": (10, 10)}, (0, 0, 1, 1))
-    locator = Locator(Says(**words), SideModel((1, 0, 1, 0, 0), 0.8), {finding.name: calibration})
+    locator = Locator(Says(**words), SideModel((1, 0, 2, 0, 0), 0.8), {finding.name: calibration})
     return locator.locate([finding], tensors, frontal)[0]
 
 
