@@ -23,6 +23,7 @@ from medassist.findings.vocabulary import FINDINGS
 from medassist.imaging import read_case, read_image
 
 _STOCK_SIDE, _STOCK_BATCH = 224, 16
+_STOCK = f"stock DenseNet-121 at {_STOCK_SIDE} px in torch"
 
 
 def measure(assistant: Assistant, repeats: int = 25, cases: int = 1000) -> list[Row]:
@@ -44,6 +45,11 @@ def measure(assistant: Assistant, repeats: int = 25, cases: int = 1000) -> list[
             *_stages(assistant, paths, repeats),
             *_bulk(assistant, paths, 1000 * len(batch) / 2 / median_ms(partial(tag, batch), 3), cases),
         ]
+
+
+def _ours(assistant: Assistant) -> str:
+    runtime = "ONNX Runtime" if assistant.device.type == "cpu" else "torch"
+    return f"at {assistant.model.settings.size} px in {runtime}"
 
 
 def _two_views(assistant: Assistant, folder: Path) -> Sequence[Path]:
@@ -70,8 +76,10 @@ def _whole_case(
     pairs = [(median_ms(stock, 1), median_ms(whole, 1)) for _ in range(repeats)]
     baseline, ours = map(median, zip(*pairs, strict=True))
     return [
-        Row("A two-view case: baseline, stock DenseNet-121 at 224 px, tags only", baseline, "ms"),
-        Row("A two-view case: read, findings, heat maps, draft, 5 neighbours", ours, "ms"),
+        Row(f"A two-view case: baseline, {_STOCK}, tags only", baseline, "ms"),
+        Row(
+            f"A two-view case, {_ours(assistant)}: read, findings, heat maps, draft, 5 neighbours", ours, "ms"
+        ),
         Row("A two-view case, over the baseline", ours / baseline, "×"),
     ]
 
@@ -100,8 +108,8 @@ def _bulk(assistant: Assistant, paths: Sequence[Path], baseline: float, cases: i
         memory.append(psutil.Process().memory_info().rss)
     ours = cases / (perf_counter() - start)
     return [
-        Row(f"{work}: baseline, stock DenseNet-121 in batches of 16 views", baseline, "cases/s"),
-        Row(work, ours, "cases/s"),
+        Row(f"{work}: baseline, {_STOCK}, 16 views at a time", baseline, "cases/s"),
+        Row(f"{work}, {_ours(assistant)}", ours, "cases/s"),
         Row(f"{work}, over the baseline", ours / baseline, "×"),
         Row(f"{work}: memory at the end, over that after a tenth", memory[-1] / memory[cases // 10], "×"),
     ]

@@ -13,10 +13,14 @@ _TABLE = "Urgent findings"
 def mark_figures(readings: Sequence[Reading]) -> Iterator[Figure]:
     sharp = [reading for reading in readings if is_sharp(reading.record)]
     normals = [each for each in sharp if each.record.collection == "openi" and "normal" in each.record.tags]
+    wards = [each for each in sharp if each.record.collection == "nih"]
     for name in URGENT:
         if normals:
             raised = [name in each.called | _marked(each) for each in normals]
-            yield share(_TABLE, name, "Open-i's normals marked or called", raised)
+            yield share(f"{_TABLE} on Open-i's normal studies", name, "marked or called", raised)
+        if others := [each for each in wards if name not in each.record.findings]:
+            raised = [name in each.called | _marked(each) for each in others]
+            yield share(f"{_TABLE} on NIH's images without them", name, "marked or called", raised)
         if having := [reading for reading in sharp if name in reading.record.findings]:
             yield share(_TABLE, name, "called", [name in each.called for each in having])
             missed = [name not in each.called | _marked(each) for each in having]

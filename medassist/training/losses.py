@@ -15,6 +15,7 @@ from medassist.training.sampler import Batch, Sampler
 
 _POINTING_WEIGHT, _CELL_WEIGHT, _PRESENCE_WEIGHT, _OUTLINE_WEIGHT = 1.5, 1.0, 0.5, 12.0
 _LEAST_COVER = 0.02
+_RARE_IN_OUTPATIENTS = ("pneumothorax", "mass", "consolidation", "pulmonary edema")
 
 
 class LabelLoss(nn.Module):
@@ -22,11 +23,16 @@ class LabelLoss(nn.Module):
 
     priors: Tensor
 
-    def __init__(self, sampler: Sampler) -> None:
+    def __init__(self, sampler: Sampler, outpatient_prior: float = 0.0) -> None:
         super().__init__()
         member = one_hot(sampler.sources).float().T * sampler.shares
         prevalence = (member @ (sampler.targets * sampler.weights) + 0.5) / (member @ sampler.weights + 1)
-        self.register_buffer("priors", torch.logit(prevalence), persistent=False)
+        priors, sources = torch.logit(prevalence), sampler.source_names
+        if {"openi", "nih 288"} <= set(sources):
+            rare = list(map(sampler.labels.index, _RARE_IN_OUTPATIENTS))
+            clinic, ward = priors[sources.index("openi")], priors[sources.index("nih 288")]
+            clinic[rare] = clinic[rare].lerp(ward[rare], outpatient_prior)
+        self.register_buffer("priors", priors, persistent=False)
         self.offsets = nn.Parameter(torch.zeros_like(prevalence))
 
     def forward(self, logits: Tensor, batch: Batch) -> Tensor:

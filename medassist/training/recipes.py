@@ -1,6 +1,6 @@
 """How long and how large to train."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from medassist.locations import CHECKPOINTS
@@ -49,19 +49,39 @@ class Recipe:
 
 _CAPTIONER = Schedule(epochs=6, rate=4e-3)
 _CLIP = 10.0
-_FULL_SIZE = Stage(
-    256, Schedule(19, 4e-4, warm_up=0.02, last_share=0, clip=_CLIP), 1200, 24, lesion_films=600
+_LAST = Stage(
+    256,
+    Schedule(10, 2.4e-4, warm_up=0.02, last_share=0, clip=_CLIP),
+    2400,
+    24,
+    lesion_films=800,
+    outpatient_prior=0.7,
 )
 RECIPES: dict[str, StagedRecipe | Recipe] = {
     "cpu": StagedRecipe(
-        (Stage(192, Schedule(3, 5e-4, warm_up=0.16, last_share=0.9, clip=_CLIP), 3200, 32), _FULL_SIZE),
+        (
+            Stage(192, Schedule(3, 5e-4, warm_up=0.16, last_share=0.9, clip=_CLIP), 3200, 32),
+            Stage(
+                256, Schedule(9, 4e-4, warm_up=0.03, last_share=0.6, clip=_CLIP), 3000, 24, lesion_films=800
+            ),
+            _LAST,
+        ),
         _CAPTIONER,
     ),
-    "continue": StagedRecipe((_FULL_SIZE,), _CAPTIONER, start=CHECKPOINTS),
+    # Epochs are seeded by their number, so one of another length is needed to draw other views.
+    "continue": StagedRecipe((replace(_LAST, views_per_epoch=4560),), _CAPTIONER, start=CHECKPOINTS),
     "gpu": StagedRecipe(
         (
             Stage(256, Schedule(3, 4e-4, last_share=1, clip=_CLIP), 16_000, 64, freeze_lower=False),
-            Stage(256, Schedule(20, 4e-4, last_share=0, clip=_CLIP), 16_000, 64, False, lesion_films=1500),
+            Stage(
+                256,
+                Schedule(20, 4e-4, last_share=0, clip=_CLIP),
+                16_000,
+                64,
+                False,
+                1500,
+                outpatient_prior=0.7,
+            ),
         ),
         _CAPTIONER,
         altered_views=4000,

@@ -42,6 +42,11 @@ class Stage:
     """Leaves the first two dense blocks as they are, which makes a step on a CPU three times faster."""
     lesion_films: int = 0
     """How many normal films get synthetic lesions. An earlier stage must have learnt the outlines."""
+    outpatient_prior: float = 0.0
+    """How much of the urgent findings' rarity in Open-i the network must learn from the look of the film.
+
+    Without it, a threshold that is sensitive on a ward marks most outpatients too.
+    """
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,12 +88,12 @@ class Weights:
 
 
 class Trainee(nn.Module):
-    def __init__(self, start: Weights, sampler: Sampler, freeze_lower: bool) -> None:
+    def __init__(self, start: Weights, sampler: Sampler, stage: Stage) -> None:
         super().__init__()
         self.features, self.heads = DenseNet(), Heads(len(sampler.labels))
-        self.label_loss = LabelLoss(sampler)
+        self.label_loss = LabelLoss(sampler, stage.outpatient_prior)
         self._adopt(start, sampler.labels)
-        self.frozen = self.features.lower_layers() if freeze_lower else []
+        self.frozen = self.features.lower_layers() if stage.freeze_lower else []
         for layer in self.frozen:
             layer.requires_grad_(False)
 
@@ -119,7 +124,7 @@ def train_stage(
     device: torch.device,
 ) -> Weights:
     sampler = Sampler(images, labels, stage.size, device)
-    model = Trainee(start, sampler, stage.freeze_lower).eval()
+    model = Trainee(start, sampler, stage).eval()
     on_cpu = stage.freeze_lower and device.type == "cpu"
     lower: Lower = _lower_in_onnx_runtime(model) if on_cpu else model.features.lower
     run = train_block if device.type == "cpu" and not has_bf16(device) else call

@@ -9,9 +9,9 @@ from medassist.models.densenet import DenseNet
 from medassist.training.cpu_blocks import train_block
 from medassist.training.images import ImageSet
 from medassist.training.lesions import draw_lesion
-from medassist.training.losses import region_loss
+from medassist.training.losses import LabelLoss, region_loss
 from medassist.training.sampler import Sampler
-from medassist.training.stages import Trainee, Weights
+from medassist.training.stages import Stage, Trainee, Weights
 
 
 def sampler_of(records, labels=LABELS):
@@ -74,6 +74,16 @@ def test_a_drawn_lesion_changes_the_film_where_its_mask_is():
 
 def test_a_stage_carries_each_labels_weights_into_a_grown_vocabulary(tmp_path):
     Weights({"heads.tagger.cells.bias": torch.tensor([7.0, 8.0])}, ("mass", "retired")).write(tmp_path / "w")
-    trainee = Trainee(Weights.read(tmp_path / "w"), sampler_of([film()], ["nodule", "mass"]), True)
+    trainee = Trainee(Weights.read(tmp_path / "w"), sampler_of([film()], ["nodule", "mass"]), Stage(64, None))
     new, kept = trainee.heads.tagger.cells.bias.tolist()
     assert kept == 7 and abs(new) < 1
+
+
+def test_the_outpatient_prior_narrows_the_sources_gap_for_urgent_findings_alone():
+    def films(collection, present, **known):
+        return [film(collection, labels=dict.fromkeys(("mass", "atelectasis"), present), **known)] * 9
+
+    sampler = sampler_of(films("openi", False) + films("nih", True, facts={"stratum": "288"}))
+    whole, narrowed = (LabelLoss(sampler, share).priors.diff(dim=0)[0] for share in (0, 0.75))
+    left = narrowed / whole
+    assert [left[LABELS.index(name)] for name in ("mass", "atelectasis")] == pytest.approx([0.25, 1])
