@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.float32]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,12 @@ class Image:
     source: str = ""
     header: Header = Header()
     warnings: tuple[str, ...] = ()
+    overlay: Mask | None = field(default=None, repr=False)
+    """Where the file's overlay planes are set. They may name the patient, so they are not in `pixels`."""
+
+    @property
+    def pixels_with_overlay(self) -> Pixels:
+        return self.pixels if self.overlay is None else np.where(self.overlay, np.float32(1), self.pixels)
 
 
 @dataclass(frozen=True, eq=False)

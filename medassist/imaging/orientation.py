@@ -27,4 +27,5 @@ class Correction:
         if header.spacing and self.quarter_turns % 2:
             turned = replace(header.spacing, row_mm=header.spacing.column_mm, column_mm=header.spacing.row_mm)
             header = replace(header, spacing=turned)
-        return replace(image, pixels=np.ascontiguousarray(pixels, dtype=np.float32), header=header)
+        overlay = None if image.overlay is None else np.rot90(image.overlay, self.quarter_turns)
+        return replace(image, pixels=np.ascontiguousarray(pixels, np.float32), header=header, overlay=overlay)

@@ -25,12 +25,13 @@ def read_image(
     with open_image(Path(path), name, limits) as file:
         pixels, warnings = file.decode(smallest_side)
         pixels = reduced(pixels, smallest_side)
+        overlay = file.overlay(pixels.shape, warnings) if isinstance(file, DicomFile) else None
     header = file.header
     if header.spacing and pixels.shape != (file.rows, file.columns):
         row_mm = header.spacing.row_mm * file.rows / pixels.shape[0]
         column_mm = header.spacing.column_mm * file.columns / pixels.shape[1]
         header = replace(header, spacing=replace(header.spacing, row_mm=row_mm, column_mm=column_mm))
-    return Image(pixels, name, header, tuple(warnings))
+    return Image(pixels, name, header, tuple(warnings), overlay)
 
 
 def read_header(path: str | Path, name: str | None = None, *, limits: Limits = LIMITS) -> Header:

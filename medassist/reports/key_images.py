@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass, field
+from hashlib import sha256
 
 import numpy as np
 import PIL.Image
@@ -21,6 +22,10 @@ class KeyImage:
     height_mm: float
     caption: str
 
+    @property
+    def digest(self) -> str:
+        return sha256(self.jpeg).hexdigest()
+
 
 def key_images(images: tuple[Image, ...]) -> list[KeyImage]:
     return [
@@ -36,7 +41,9 @@ def _key_image(image: Image, place: str) -> KeyImage:
     scale = min(BOX_MM[0] / width, BOX_MM[1] / height)
     width_mm, height_mm = max(width * scale, 1.0), max(height * scale, 1.0)
     size = (min(columns, round(width_mm * _PIXELS_PER_MM)), min(rows, round(height_mm * _PIXELS_PER_MM)))
-    reduced = PIL.Image.fromarray(image.pixels).resize(size, PIL.Image.Resampling.BICUBIC, reducing_gap=2)
+    reduced = PIL.Image.fromarray(image.pixels_with_overlay).resize(
+        size, PIL.Image.Resampling.BICUBIC, reducing_gap=2
+    )
     grey = np.rint(np.asarray(reduced).clip(0, 1) * 255).astype(np.uint8)
     jpeg = io.BytesIO()
     PIL.Image.fromarray(grey).save(jpeg, "JPEG", quality=88)

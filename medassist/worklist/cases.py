@@ -137,7 +137,7 @@ class Cases:
         return self._with_pixels(case_id, stored)
 
     def _with_pixels(self, case_id: str, stored: Sequence[studies.StoredView]) -> Case:
-        return Case(tuple(view.image(self._pixels.read(case_id, view.digest)) for view in stored))
+        return Case(tuple(view.image(*self._pixels.read_apart(case_id, view.digest)) for view in stored))
 
     def force(self, case_id: str, user: str | None = None) -> None:
         """Analyse it even though it does not look like a chest radiograph."""

@@ -126,4 +126,4 @@ def _staged(image: Image, scratch: Path) -> StoredView:
     # A file's name on POSIX may hold bytes that are not text.
     source, *warnings = (text.encode(errors="replace").decode() for text in (image.source, *image.warnings))
     view = View(source, image.header, tuple(warnings))
-    return StoredView(stage(image.pixels, scratch), view, pixel_count=image.pixels.size)
+    return StoredView(stage(image.pixels, scratch, image.overlay), view, pixel_count=image.pixels.size)

@@ -1,36 +1,47 @@
-"""The pixels of each view, as 16-bit grey levels in a file named after their digest."""
+"""The pixels of each view, as 16-bit grey levels in a file named after their digest.
+
+It holds the view as the viewer shows it. A second file says where any overlay is, and what is under it.
+"""
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
+from typing import BinaryIO
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from medassist.imaging.case import Pixels
+from medassist.imaging.case import Mask, Pixels
 from medassist.imaging.levels import strips
 from medassist.worklist.errors import StorageError, storage_errors
 
 Levels = NDArray[np.uint16]
 WHITE = 65535
+_OVERLAY = ".overlay.npz"
 
 
-def stage(pixels: Pixels, folder: Path) -> str:
+def stage(pixels: Pixels, folder: Path, overlay: Mask | None = None) -> str:
     """Write a view to a scratch folder, so that storing it is only a rename. Gives its digest."""
     levels = np.empty(pixels.shape, np.uint16)
     for rows in strips(pixels):
         levels[rows] = np.rint(pixels[rows] * np.float32(WHITE))
+    if overlay is not None:
+        under, levels[overlay] = levels[overlay], WHITE
     digest = sha256(repr(levels.shape).encode())
     digest.update(levels.data)
     path = folder / f"{digest.hexdigest()}.npy"
-    with storage_errors(), path.open("wb") as file:
+    with _written(path) as file:
         # Not `np.save`, whose error on a full disk has no error number.
         np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(levels))
         file.write(levels.data)
-        file.flush()
-        os.fsync(file.fileno())
+    if overlay is not None:
+        with _written(path.with_suffix(_OVERLAY)) as file:
+            np.savez_compressed(file, overlay=overlay, under=under)
     return path.stem
 
 
@@ -47,6 +58,8 @@ class PixelStore:
         folder = self._folder / case_id
         folder.mkdir(exist_ok=True)
         for digest in digests:
+            if (overlay := scratch / f"{digest}{_OVERLAY}").exists():
+                overlay.replace(folder / overlay.name)
             (scratch / f"{digest}.npy").replace(folder / f"{digest}.npy")
         _sync(folder)
         _sync(self._folder)
@@ -65,15 +78,39 @@ class PixelStore:
             shutil.rmtree(self._folder / case_id)
 
     def read(self, case_id: str, digest: str) -> Levels:
-        try:
+        with _reading():
             return np.load(self._folder / case_id / f"{digest}.npy", allow_pickle=False)
-        except (OSError, ValueError, EOFError) as error:
-            raise StorageError(
-                "A stored image of this case is missing or damaged. Open its files again to mend it."
-            ) from error
+
+    def read_apart(self, case_id: str, digest: str) -> tuple[Levels, Mask | None]:
+        """The view without its overlay, and the overlay."""
+        levels, path = self.read(case_id, digest), self._folder / case_id / f"{digest}{_OVERLAY}"
+        if not path.exists():
+            return levels, None
+        with _reading(), np.load(path, allow_pickle=False) as stored:
+            overlay = stored["overlay"]
+            levels[overlay] = stored["under"]
+        return levels, overlay
 
     def _marker(self, case_id: str) -> Path:
         return self._folder / f"{case_id}.unsettled"
+
+
+@contextmanager
+def _written(path: Path) -> Iterator[BinaryIO]:
+    with storage_errors(), path.open("wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, EOFError, KeyError, BadZipFile, zlib.error) as error:
+        raise StorageError(
+            "A stored image of this case is missing or damaged. Open its files again to mend it."
+        ) from error
 
 
 def _sync(folder: Path) -> None:

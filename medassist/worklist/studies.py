@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from medassist.errors import MedAssistError
-from medassist.imaging.case import Header, Image
+from medassist.imaging.case import Header, Image, Mask
 from medassist.imaging.identity import study_key
 from medassist.imaging.limits import Limits
 from medassist.imaging.orientation import Correction
@@ -42,10 +42,11 @@ class StoredView:
         levels = WHITE - stored if self.correction.invert else stored
         return np.ascontiguousarray(np.rot90(levels, self.correction.quarter_turns), np.uint16)
 
-    def image(self, stored: Levels) -> Image:
+    def image(self, stored: Levels, overlay: Mask | None = None) -> Image:
         view = self.corrected
         pixels = np.divide(self.levels(stored), WHITE, dtype=np.float32)
-        return Image(pixels, view.source, view.header, view.warnings)
+        turned = None if overlay is None else np.rot90(overlay, self.correction.quarter_turns)
+        return Image(pixels, view.source, view.header, view.warnings, turned)
 
 
 def views(db: Connection, case_id: str) -> tuple[StoredView, ...]:

@@ -187,11 +187,16 @@ def test_a_contradiction_in_polarity_is_pointed_out(read):
     assert read(dicom(PresentationLUTShape="INVERSE", **MONOCHROME1)).warnings == ()
 
 
-def test_a_marker_in_an_overlay_is_shown_where_it_belongs(read):
+def test_a_marker_in_an_overlay_is_kept_apart_and_shown_where_it_belongs(read):
     dataset = dicom(**WINDOW)
     overlay = [(0x10, "US", 4), (0x11, "US", 8), (0x40, "CS", "G"), (0x50, "SS", [0, 3]), (0x100, "US", 1)]
     for element, vr, value in [*overlay, (0x102, "US", 0), (0x3000, "OW", b"\x0f" * 4)]:
         dataset.add_new((0x6002, element), vr, value)
     expected = windowed(VALUES)
+    image, small = read(dataset), read(dataset, smallest_side=24)
+    assert_allclose(image.pixels, expected, atol=1e-6)
     expected[:3, 2:6] = 1
-    assert_allclose(read(dataset).pixels, expected, atol=1e-6)
+    assert_allclose(image.pixels_with_overlay, expected, atol=1e-6)
+    assert (
+        small.overlay.shape == small.pixels.shape and small.overlay[:2, 1:3].sum() == small.overlay.sum() == 4
+    )

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import PIL.Image
+import pydicom
 import pytest
 
 from medassist.errors import MedAssistError
@@ -113,6 +114,21 @@ def test_pixels_come_back_at_full_depth_and_corrections_add_up(worklist, tmp_pat
         assert view.header == worklist.views(case)[0].header == expected.header
     with pytest.raises(MedAssistError, match="no view 2"):
         worklist.levels(case, 1)
+
+
+def test_an_overlay_reaches_the_viewer_but_not_the_pixels_that_are_kept_or_read(worklist, tmp_path):
+    clean = read_image(write_dicom(tmp_path / "a.dcm")).pixels
+    dataset = pydicom.dcmread(tmp_path / "a.dcm")
+    overlay = [(0x10, "US", 4), (0x11, "US", 8), (0x40, "CS", "G"), (0x50, "SS", [9, 1]), (0x100, "US", 1)]
+    for element, vr, value in [*overlay, (0x102, "US", 0), (0x3000, "OW", b"\xff" * 4)]:
+        dataset.add_new((0x6000, element), vr, value)
+    dataset.save_as(tmp_path / "a.dcm")
+    (case,) = worklist.import_files([tmp_path / "a.dcm"]).case_ids
+    assert worklist.levels(case, 0)[8:12, :8].min() == 65535
+    worklist.correct(case, 0, Correction(1))
+    (view,) = worklist.case(case).views
+    np.testing.assert_allclose(view.pixels, np.rot90(clean), atol=1e-5)
+    np.testing.assert_allclose(view.pixels_with_overlay * 65535, worklist.levels(case, 0), atol=0.6)
 
 
 def test_a_damaged_stored_image_is_named_and_mended_by_importing_again(worklist, folder, home):
