@@ -12,7 +12,7 @@ from medassist.analysis import Neighbour, ReferenceView
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Case
 from medassist.library.index import Index, Vectors
-from medassist.library.pictures import Pictures
+from medassist.library.pictures import FOLDER, Pictures
 from medassist.library.references import store_references
 from medassist.library.store import FILE, Entry, Store, mask_of
 
@@ -22,7 +22,7 @@ _ROWS_AT_ONCE = 50_000
 class Library:
     def __init__(self, folder: Path, data: Path, model: str, dimensions: int) -> None:
         self.store, self.index = Store(folder / FILE, model), Index(dimensions)
-        self._pictures = Pictures(folder / "images", data / "openi")
+        self._pictures = Pictures(folder / FOLDER, data / "openi")
         self._data, self._last_arrival, self._lock = data, 0, RLock()
 
     def bring_up_to_date(

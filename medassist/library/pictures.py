@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from uuid import uuid4
@@ -15,6 +16,7 @@ from medassist.imaging.png import png_of
 from medassist.library.store import Entry
 from medassist.storage import write_atomically
 
+FOLDER = "images"
 _NAME = re.compile("[0-9a-f]{32}")
 
 
@@ -56,8 +58,7 @@ class Pictures:
         return path
 
     def _folder(self, case_id: str) -> Path:
-        # An id may be any text, and may name a patient.
-        return self._own / sha256(case_id.encode()).hexdigest()[:32]
+        return _folder_of(self._own, case_id)
 
     def _openi_images(self) -> dict[str, Path]:
         """Listed again only when the folders change, as they do during a download."""
@@ -67,3 +68,14 @@ class Pictures:
         if stamp != self._listing[0]:
             self._listing = (stamp, images_by_stem(self._openi))
         return self._listing[1]
+
+
+def erase_leftovers(library: Path, case_id: str) -> None:
+    """The images of a case that has no entry, which a kill in the middle of an add or a removal leaves."""
+    with suppress(FileNotFoundError):
+        shutil.rmtree(_folder_of(library / FOLDER, case_id))
+
+
+def _folder_of(own: Path, case_id: str) -> Path:
+    # An id may be any text, and may name a patient.
+    return own / sha256(case_id.encode()).hexdigest()[:32]

@@ -1,20 +1,29 @@
 """A copy of a report for teaching."""
 
-from dataclasses import replace
+import re
+from dataclasses import astuple, replace
 from datetime import UTC, datetime
 
 from medassist.imaging.case import Header, Patient
 from medassist.reports.identifiers import derived_id
+from medassist.reports.notation import parse_name
 from medassist.reports.report import Report, Signature
 
 DEIDENTIFIED_WARNING = (
-    "De-identified for teaching. Text burned into the pixels and text typed into the report remains, "
-    "and may still identify the patient: check both before sharing."
+    "De-identified for teaching. A key image is included only if a person has checked it for names. "
+    "Text typed into the report remains, and may still identify the patient: check it before sharing."
 )
 # For the DICOM attributes that cannot be empty. The other formats leave the time out.
 DUMMY_TIME = datetime(2000, 1, 1, 12, tzinfo=UTC)
 # Greater ages are rare enough to identify someone.
 OLDEST_AGE = 90
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = r"\d\d?(st|nd|rd|th)?"
+_DATE = re.compile(
+    r"\b((19|20)\d\d[-./]?[01]\d[-./]?[0-3]\d|\d\d?[-./]\d\d?[-./](19|20)?\d\d"
+    rf"|({_DAY}[- ](of )?{_MONTH}|{_MONTH} {_DAY}),?[- ](19|20)\d\d)\b",
+    re.IGNORECASE,
+)
 
 
 def without_identifiers(report: Report) -> Report:
@@ -33,6 +42,24 @@ def without_identifiers(report: Report) -> Report:
         unconfirmed=report.unconfirmed,
         look_for=report.look_for,
     )
+
+
+def identifiers_in_text(report: Report) -> list[str]:
+    """The dates in the report's text, and the names and numbers that its headers and its signature give."""
+    text = " ".join(astuple(report.sections))
+    known = [report.signature.signer] if report.signature else []
+    for header in report.headers:
+        patient, study = header.patient, header.study
+        known += [patient.id, study.accession, study.institution]
+        known += [name.family for name in parse_name(study.referring_physician)]
+        known += [word for name in parse_name(patient.name) for word in f"{name.family} {name.given}".split()]
+    # Only Latin letters and digits bound a word: other scripts inflect names, or write no spaces.
+    words = (
+        re.search(rf"(?<![a-z0-9]){re.escape(value)}(?![a-z0-9])", text, re.IGNORECASE)
+        for value in known
+        if len(value) > 1
+    )
+    return list(dict.fromkeys(match[0] for match in (*words, *_DATE.finditer(text)) if match))
 
 
 def _anonymous_header(header: Header) -> Header:

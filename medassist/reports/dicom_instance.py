@@ -118,8 +118,12 @@ def _add_patient(instance: Dataset, document: Document) -> None:
     if patient.age_years is not None and 1 <= patient.age_years < 1000:
         instance.PatientAge = f"{int(patient.age_years):03}Y"
     if document.deidentified:
-        instance.PatientIdentityRemoved = "YES"
-        instance.DeidentificationMethod = "Identifiers dropped; typed and burned-in text remains"
+        instance.PatientIdentityRemoved = "YES" if document.identity_removed else "NO"
+    if document.identity_removed:
+        instance.DeidentificationMethod = [
+            "Identifiers dropped; text searched for them and for dates",
+            "Key images checked by a person, or left out",
+        ]
 
 
 def _add_study(instance: Dataset, document: Document) -> None:

@@ -47,6 +47,8 @@ class Document:
     images: tuple[Image, ...]
     letterhead: Letterhead
     deidentified: bool
+    identity_removed: bool = False
+    """De-identified, and no identifier was found in the text."""
 
     @property
     def patient(self) -> Patient:

@@ -6,15 +6,17 @@ from importlib import import_module
 
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Image
-from medassist.reports.deidentify import DEIDENTIFIED_WARNING, without_identifiers
+from medassist.reports.deidentify import DEIDENTIFIED_WARNING, identifiers_in_text, without_identifiers
 from medassist.reports.document import Document
 from medassist.reports.letterhead import Letterhead, load_letterhead
+from medassist.reports.masking import CheckedImage, cleared_images
 from medassist.reports.report import Report
 from medassist.reports.spreadsheet import worklist_csv
 
 __all__ = [
     "DEIDENTIFIED_WARNING",
     "FORMATS",
+    "CheckedImage",
     "Format",
     "Letterhead",
     "export",
@@ -51,14 +53,17 @@ def export(
     images: Sequence[Image] = (),
     deidentify: bool = False,
     letterhead: Letterhead | None = None,
+    checked: Sequence[CheckedImage] = (),
 ) -> bytes:
-    """`images` become the key images of the formats that have pages."""
+    """`images` become the key images of the formats that have pages; if de-identified, only the `checked`."""
     _require_known(format)
     letterhead = letterhead or Letterhead()
+    identity_removed = deidentify and not identifiers_in_text(report)
     if deidentify:
+        images = cleared_images(images, checked) if images else ()
         report, letterhead = without_identifiers(report), Letterhead(paper=letterhead.paper)
     writer = import_module(f"medassist.reports.formats.{format.replace('-', '_')}")
-    return writer.write(Document(report, tuple(images), letterhead, deidentify))
+    return writer.write(Document(report, tuple(images), letterhead, deidentify, identity_removed))
 
 
 def file_name(report: Report, format: str, deidentify: bool = False) -> str:

@@ -1,5 +1,6 @@
 """The stored cases with their reports: editing, signing, exporting, keeping and deleting."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from sqlite3 import Connection
@@ -8,11 +9,15 @@ from uuid import uuid4
 from medassist.errors import MedAssistError
 from medassist.findings.reader import asserted
 from medassist.imaging.case import Case
+from medassist.library.pictures import erase_leftovers
 from medassist.reports import exports
+from medassist.reports.deidentify import identifiers_in_text
+from medassist.reports.key_images import MOST_KEY_IMAGES, KeyImage
+from medassist.reports.masking import CheckedImage, previews
 from medassist.reports.report import Report
 from medassist.worklist import analyses, audit, macros, search, studies, versions
 from medassist.worklist.cases import Cases
-from medassist.worklist.errors import StorageError, log_fault, storage_errors
+from medassist.worklist.errors import NoSuchCase, StorageError, log_fault, storage_errors
 from medassist.worklist.priority import PROCESSOR
 from medassist.worklist.records import Basis, Edit, Export, Record
 
@@ -76,6 +81,7 @@ class Worklist(Cases):
         deidentify: bool = False,
         version: int | None = None,
         edit: Edit | None = None,
+        checked: Sequence[CheckedImage] = (),
     ) -> Export:
         """The given version, else `edit`, else the latest. It is made in memory and never stored."""
         with PROCESSOR.reading():
@@ -85,13 +91,24 @@ class Worklist(Cases):
             if not report.signature:
                 report = replace(report, unconfirmed=self._unconfirmed(case_id, report, edit))
             images = self._with_pixels(case_id, views).views if format in _FORMATS_WITH_IMAGES else ()
-            content = exports.export(report, format, images, deidentify, exports.load_letterhead(self.home))
+            letterhead = exports.load_letterhead(self.home)
+            content = exports.export(report, format, images, deidentify, letterhead, checked)
         detail = f"{format}, version {report.version}, {report.status}{', de-identified' * deidentify}"
         # On a full disk, an export is the way to keep the text.
         with suppress(StorageError):
             self.note(case_id, "exported", user, detail)
         name = exports.file_name(report, format, deidentify)
         return Export(name, exports.FORMATS[format].media_type, content)
+
+    def teaching_preview(
+        self, case_id: str, version: int | None = None, edit: Edit | None = None
+    ) -> tuple[list[KeyImage], list[str]]:
+        """What to check before a de-identified export: its key images, and the identifiers in its text."""
+        with PROCESSOR.reading():
+            with self._database.read() as db:
+                report = _to_export(db, case_id, version, edit)
+                views = studies.views_of(db, report)[:MOST_KEY_IMAGES]
+            return previews(self._with_pixels(case_id, views).views), identifiers_in_text(report)
 
     def _unconfirmed(self, case_id: str, report: Report, edit: Edit | None) -> tuple[str, ...]:
         """The model's lines about what it did not assess, as far as the text still has them."""
@@ -132,6 +149,11 @@ class Worklist(Cases):
             findings = tuple(sorted(asserted(text.findings) | asserted(text.impression)))
             with storage_errors():
                 assistant.add_to_library(case_id, case, text.findings, text.impression, findings)
+            with self._database.read() as db:
+                deleted = not search.exists(db, case_id)
+            if deleted:
+                self.remove_from_library(case_id, user)
+                raise NoSuchCase
         self.note(case_id, "added to the library", user, f"version {report.version}")
 
     def remove_from_library(self, case_id: str, user: str | None = None) -> None:
@@ -139,6 +161,8 @@ class Worklist(Cases):
             with storage_errors():
                 self._model().assistant.remove_from_library(case_id)
             self.note(case_id, "removed from the library", user)
+        with storage_errors():
+            erase_leftovers(self.home / "library", case_id)
 
     def delete(self, case_id: str, user: str | None = None) -> None:
         """Leaves only the audit trail. The case goes last, so that after a kill it can be deleted again."""
@@ -153,6 +177,8 @@ class Worklist(Cases):
                 audit.note(db, case_id, "deleted", user)
                 # An import may have added a view meanwhile.
                 self._pixels.remove(case_id)
+            # Another server may have added it meanwhile.
+            self.remove_from_library(case_id, user)
         self._database.empty_journal()
 
     def macros(self, user: str | None = None) -> dict[str, str]:

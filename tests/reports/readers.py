@@ -7,6 +7,8 @@ import zipfile
 
 import docx
 import hl7
+import numpy as np
+import PIL.Image
 import pydicom
 import pypdf
 from fhir.resources.R4B.bundle import Bundle
@@ -22,6 +24,19 @@ def read_dicom(data):
 
 def read_docx(data):
     return docx.Document(io.BytesIO(data))
+
+
+def pictures_in(format, data):
+    """The grey levels of each picture in a format that has pages."""
+    if format == "docx":
+        package = zipfile.ZipFile(io.BytesIO(data))
+        files = [package.read(name) for name in package.namelist() if name.startswith("word/media/")]
+    else:
+        reader = pypdf.PdfReader(
+            io.BytesIO(data if format == "pdf" else read_dicom(data).EncapsulatedDocument)
+        )
+        files = [image.data for page in reader.pages for image in page.images]
+    return [np.asarray(PIL.Image.open(io.BytesIO(file)).convert("L")) for file in files]
 
 
 def fhir_resources(data, kind):

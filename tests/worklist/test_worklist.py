@@ -5,6 +5,7 @@ from pypdf import PdfReader
 
 from medassist.errors import MedAssistError
 from medassist.imaging.orientation import Correction
+from medassist.library.pictures import Pictures
 from medassist.worklist import Basis, NoSuchCase, Worklist
 from tests.worklist.samples import files_holding, typed, write_dicom
 
@@ -108,6 +109,25 @@ def test_deleting_leaves_nothing_but_the_audit_trail(worklist, add, home, model)
             use(case)
     with pytest.raises(NoSuchCase):
         worklist.save(case, typed("A late autosave."), Basis(2))
+
+
+def test_deleting_erases_the_image_of_an_add_to_the_library_that_was_cut_short(worklist, add, home):
+    case, other = add(), add()
+    pictures = Pictures(home / "library/images", home)
+    _, kept = (pictures.keep(each, worklist.case(each).views[0].pixels) for each in (case, other))
+    worklist.delete(case)
+    assert [path.name for path in home.rglob("*.png")] == [kept]
+
+
+def test_a_case_that_another_server_deletes_meanwhile_does_not_stay_in_the_library(
+    worklist, add, home, model
+):
+    case, add_to_library = add(), model.add_to_library
+    worklist.sign(case, typed(SECRET), Basis(0), "test-user")
+    with Worklist(home, model) as other, pytest.raises(NoSuchCase):
+        model.add_to_library = lambda *entry: (other.delete(case), add_to_library(*entry))
+        worklist.add_to_library(case)
+    assert model.library == {}
 
 
 def test_an_id_is_never_taken_for_a_path(worklist, add, home):

@@ -14,8 +14,7 @@ def write(document: Document) -> bytes:
     instance = dicom.new_instance(document, EncapsulatedPDFStorage, "DOC", _SERIES_NUMBER)
     instance.ConversionType = "WSD"
     instance.AcquisitionDateTime = ""
-    # Also when de-identified: a key image may still carry a name.
-    instance.BurnedInAnnotation = "YES"
+    instance.BurnedInAnnotation = "NO" if document.identity_removed else "YES"
     instance.DocumentTitle = f"{TITLE} ({document.status})"
     instance.ConceptNameCodeSequence = dicom.code(*REPORT_LOINC, "LN")
     if images := dicom.source_images(document):

@@ -1,11 +1,13 @@
 """A case's report: saving, checking, signing, amending and exporting."""
 
+from base64 import b64encode
 from typing import Annotated
 
 from fastapi import Body, Response
 
 from medassist.analysis import Draft
 from medassist.reports.checks import check_report
+from medassist.reports.masking import CheckedImage
 from medassist.ui import payloads
 from medassist.ui.api.common import Flag, Text, TheDesk, attachment, new_router
 from medassist.ui.changes import Passage, changes
@@ -65,6 +67,25 @@ def export(
     deidentify: Flag = False,
     version: Annotated[int | None, Body()] = None,
     edit: Edit | None = None,
+    checked: Annotated[tuple[CheckedImage, ...], Body()] = (),
 ) -> Response:
-    file = desk.worklist.export(case_id, format, desk.user, deidentify, version, edit)
+    file = desk.worklist.export(case_id, format, desk.user, deidentify, version, edit, checked)
     return attachment(file.name, file.media_type, file.content)
+
+
+@router.post("/teaching-preview")
+def teaching_preview(
+    desk: TheDesk, case_id: str, version: Annotated[int | None, Body()] = None, edit: Edit | None = None
+) -> Json:
+    key_images, identifiers = desk.worklist.teaching_preview(case_id, version, edit)
+    images = [
+        {
+            "view": view,
+            "digest": image.digest,
+            "caption": image.caption,
+            "aspect": image.width_mm / image.height_mm,
+            "source": f"data:image/jpeg;base64,{b64encode(image.jpeg).decode()}",
+        }
+        for view, image in enumerate(key_images)
+    ]
+    return {"images": images, "identifiers": identifiers}
