@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from medassist.analysis import ViewCheck
 from medassist.imaging.case import Case
+from medassist.imaging.untagged import doubts
 from medassist.models.checks import header_objection, patient_warnings
 
 
@@ -32,7 +33,10 @@ def triage(case: Case, by_pixels: Sequence[ViewCheck], force: bool) -> Triage:
         if any(used)
         else "No findings or draft were made. You can have it analysed regardless."
     )
-    warnings: list[str] = []
+    chests = [(view, check) for view, check in zip(case.views, checks, strict=True) if check.chest_radiograph]
+    warnings = list(
+        doubts([view for view, _ in chests], [check.projection == "frontal" for _, check in chests])
+    )
     for number, (view, check, why) in enumerate(zip(case.views, checks, objections, strict=True), start=1):
         name = f"View {number}" if len(checks) > 1 else "This image"
         warnings += view.warnings

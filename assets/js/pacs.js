@@ -2,7 +2,7 @@
 
 import { latestOnly, post } from "./api.js";
 import { $, button, el, fill, option } from "./dom.js";
-import { notify, openDialog, table } from "./notices.js";
+import { confirmed, notify, openDialog, table } from "./notices.js";
 import { state, watchValues } from "./state.js";
 import { pollSoon } from "./status.js";
 import { bringIn } from "./uploads.js";
@@ -77,7 +77,10 @@ async function send() {
   await Promise.all([pollSoon(), showDeliveries()]);
 }
 
-function chooseAndSend() {
+async function chooseAndSend() {
+  const { study } = state;
+  const risk = "This case has no patient ID. The PACS cannot file the report under its patient, and may put it with other reports that have none.";
+  if (!study.has_patient_id && !((await confirmed("Send without a patient?", risk, "Send anyway")) && study === state.study)) return;
   if (state.session.pacs.length === 1) return send();
   const go = () => (dialog.close(), send());
   const dialog = openDialog("Send the report", el("div", { class: "query" }, serverChoice()), {

@@ -34,7 +34,8 @@ async function followEarlier() {
   if (study !== state.study || JSON.stringify(earlier) === JSON.stringify(study.earlier)) return;
   // In place: another `study` would mean another case to every part of the room.
   study.earlier = earlier;
-  update({ pins: state.pins.map((pin) => (pin.waiting && earlier.find(({ id }) => id === pin.id)) || pin) });
+  // One that has turned out to be no chest is gone from the list, and loses its pin.
+  update({ pins: state.pins.flatMap((pin) => (pin.waiting ? earlier.filter(({ id }) => id === pin.id) : pin)) });
 }
 
 function card(other) {

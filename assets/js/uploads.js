@@ -6,34 +6,36 @@ import { $, button, fill, option } from "./dom.js";
 import { clearNotices, notify } from "./notices.js";
 import { state, watchValues } from "./state.js";
 import { pollSoon, whileBusy } from "./status.js";
+import { askWhetherOneCase } from "./untagged.js";
 import { count, megabytes, percent } from "./words.js";
 import { refreshWorklist } from "./worklist.js";
 
 /** Runs an import, says what came of it, and opens its case unless the user is at work on another. */
-export async function bringIn(label, work) {
+export async function bringIn(label, work, { keepsNotices = false } = {}) {
   const [study, edit] = [state.study, state.edit];
-  clearNotices();
-  const { cases, known, skipped } = await whileBusy(label, work);
+  if (!keepsNotices) clearNotices();
+  const { cases, known, skipped, unclear = [] } = await whileBusy(label, work);
   const details = skipped.map(({ name, reason }) => `${name}: ${reason}`);
   if (skipped.length === 1 && !cases.length) notify(details[0], { kind: "bad" });
   else if (skipped.length) notify(`Skipped ${count(skipped.length, "file")}.`, { kind: cases.length ? "warn" : "bad", details });
-  else if (!cases.length) notify("There were no files to open.", { kind: "warn" });
+  else if (!cases.length && !unclear.length) notify("There were no files to open.", { kind: "warn" });
   const isUndisturbed = state.study === study && (!edit || state.edit === edit);
   const opens = cases.length > 0 && isUndisturbed && (cases.length === 1 || !study);
   if (cases.length > known.length && (cases.length > 1 || !opens)) notify(`Added ${count(cases.length - known.length, "case")} to the worklist.`);
   else if (known.length) notify(`Already in the worklist: ${count(known.length, "case")}.`);
   await Promise.all([opens && openCase(cases[0]), refreshWorklist(), pollSoon()]);
+  return unclear;
 }
 
 /** `files` are pairs of a file and what to call it. What is past a limit is refused without being sent. */
-function importFiles(files) {
+async function importFiles(files, untagged = "ask") {
   const { files: mostFiles, file_bytes: mostBytes, unpacked_bytes: mostInAll } = state.session.limits;
   const limitOf = (name) => (/\.zip$/i.test(name) ? mostInAll : mostBytes);
   const sent = files.filter(([file, name]) => file.size <= limitOf(name));
   const refused = files
     .filter(([file, name]) => file.size > limitOf(name))
     .map(([file, name]) => ({ name, reason: `the file holds ${megabytes(file.size)}; the limit is ${megabytes(limitOf(name))}.` }));
-  return bringIn("Uploading…", async (report) => {
+  const unclear = await bringIn("Uploading…", async (report) => {
     if (files.length > mostFiles) throw new Problem(`Too many files at once; the limit is ${mostFiles.toLocaleString()}.`);
     if (sent.reduce((sum, [file]) => sum + file.size, 0) > mostInAll) throw new Problem(`Too much at once; the limit is ${megabytes(mostInAll)}.`);
     if (!sent.length) return { cases: [], known: [], skipped: refused };
@@ -41,9 +43,14 @@ function importFiles(files) {
     // A form's encoding would change quotes and line breaks in a file's name, so the names travel apart.
     form.append("names", JSON.stringify(sent.map(([, name]) => name)));
     for (const [file] of sent) form.append("files", file, "file");
-    const result = await upload("import", form, (share) => (share < 1 ? report(`Uploading: ${percent(share)}`, share) : report("Reading the files…")));
+    const result = await upload(`import?untagged=${untagged}`, form, (share) => (share < 1 ? report(`Uploading: ${percent(share)}`, share) : report("Reading the files…")));
     return { ...result, skipped: [...refused, ...result.skipped] };
-  });
+  }, { keepsNotices: untagged !== "ask" });
+  if (!unclear.length) return;
+  const held = sent.filter(([, name]) => unclear.includes(name));
+  const answer = await askWhetherOneCase(held);
+  if (answer) await importFiles(held, answer);
+  else notify(`${count(unclear.length, "image")} not opened.`, { kind: "warn", details: unclear });
 }
 
 async function filesBelow(entry) {

@@ -53,6 +53,7 @@ def run(arguments: Namespace) -> int:
     from medassist.assistant import Assistant
     from medassist.bulk import analyze_each
     from medassist.imaging import read_case
+    from medassist.imaging.untagged import MAY_BE_SEVERAL
     from medassist.reports.letterhead import load_letterhead
     from medassist.reports.spreadsheet import worklist_csv
     from medassist.storage import write_atomically
@@ -82,6 +83,9 @@ def run(arguments: Namespace) -> int:
         if arguments.csv:
             rows.append(as_row(paths, analysis))
         print((as_json if arguments.json else as_text)(paths, analysis, export), flush=True)
+        if MAY_BE_SEVERAL in analysis.warnings:
+            hint = "For a case each, give each image or study as a path of its own, with --each."
+            print(f"medassist: {printable(paths[0])}: {MAY_BE_SEVERAL} {hint}", file=sys.stderr)
         if arguments.export and not export:
             failed = True
             print(

@@ -19,6 +19,9 @@ class Patient:
     sex: str = ""
     age_years: float | None = None
     species: str = ""
+    issuer: str = ""
+    """Who gave out the id. Two issuers may give one id to two people."""
+    issuer_oid: str = ""
 
 
 @dataclass(frozen=True)

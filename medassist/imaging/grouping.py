@@ -1,27 +1,45 @@
 """Many files to cases: all as one (`read_case`), or sorted by patient and study (`find_studies`)."""
 
 import filecmp
+import json
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
-from itertools import combinations
+from dataclasses import astuple, dataclass, replace
+from itertools import combinations, groupby, islice
 from pathlib import Path
 
 from medassist.imaging.case import Case, Header, Patient
 from medassist.imaging.errors import ImageError, NotAnImage
-from medassist.imaging.identity import different_patients, study_key
+from medassist.imaging.identity import (
+    different_patients,
+    examination_key,
+    identifiers_given,
+    merged,
+    owner_of,
+    study_key,
+)
 from medassist.imaging.limits import LIMITS, Limits
 from medassist.imaging.reading import open_image, read_image
 from medassist.imaging.sources import Source, Sources
+from medassist.imaging.untagged import MOST_UNTAGGED_VIEWS, FrontalOfPair, Untagged, grouped
 
-__all__ = ["FoundStudies", "Skipped", "Source", "StudyFiles", "find_studies", "read_case", "study_key"]
+__all__ = [
+    "MOST_UNTAGGED_VIEWS",
+    "FoundStudies",
+    "Skipped",
+    "Source",
+    "StudyFiles",
+    "find_studies",
+    "read_case",
+    "study_key",
+]
 
 Paths = str | Path | Iterable[str | Path]
-MOST_UNTAGGED_VIEWS = 4
 _FRONTAL = ("PA", "AP")
-_LOOSE = "loose"
+_LOOSE = b""
 
 
 @dataclass(frozen=True)
@@ -94,12 +112,22 @@ def _case_warnings(views: list[_View], strays: list[ImageError]) -> Iterator[str
 class FoundStudies:
     """The studies, then the files that belong to none. Kept in a nameless temporary database."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(
+        self, limits: Limits, untagged: Untagged = "sort", frontal_of_pair: FrontalOfPair | None = None
+    ) -> None:
+        self.unclear: tuple[str, ...] = ()
+        """The names of the images that `ask` has held back."""
         self._limits = limits
+        self._untagged = untagged
+        self._frontal_of_pair = frontal_of_pair
         self._index = sqlite3.connect("", check_same_thread=False)
         self._index.executescript(
-            "CREATE TABLE views (study, path, name); CREATE INDEX by_study ON views (study, name);"
-            "CREATE TABLE skipped (study, name, reason); CREATE INDEX lost ON skipped (study);"
+            "CREATE TABLE views (study, place, path, name, doubtful);"
+            "CREATE INDEX by_study ON views (study, place, name);"
+            "CREATE TABLE tagged (examination, patient, identifiers, has_uid, path, name);"
+            "CREATE TABLE untagged (folder, path, name);"
+            "CREATE TABLE skipped (examination, patient, name, reason);"
+            "CREATE INDEX lost ON skipped (examination);"
         )
 
     def close(self) -> None:
@@ -108,31 +136,87 @@ class FoundStudies:
     def add(self, sources: Sources, given: list[Source]) -> None:
         for source in given:
             for found in _scan(sources, source, self._limits):
-                if isinstance(found, ImageError):
-                    row = (study_key(found.header or Header()), *map(os.fsencode, (found.name, found.reason)))
-                    self._index.execute("INSERT INTO skipped VALUES (?, ?, ?)", row)
-                    continue
-                path, name = os.fsencode(found.source.path), os.fsencode(found.source.name)
-                # A browser gives a dropped folder as loose files, with the folder in their names.
-                loose = (
-                    found.source == source and "/" not in source.name and found.header.patient == Patient()
+                self._list(found)
+        self._sort_tagged()
+        self._sort_untagged()
+
+    def _list(self, found: _View | ImageError) -> None:
+        header = found.header or Header()
+        examination, patient = examination_key(header), json.dumps(astuple(header.patient))
+        if isinstance(found, ImageError):
+            why = map(os.fsencode, (found.name, found.reason))
+            self._index.execute("INSERT INTO skipped VALUES (?, ?, ?, ?)", (examination, patient, *why))
+            return
+        path, name = os.fsencode(found.source.path), os.fsencode(found.source.name)
+        if examination or header.patient.id or header.patient.name:
+            row = (
+                examination or path,
+                patient,
+                identifiers_given(header.patient),
+                bool(header.study.uid),
+                path,
+                name,
+            )
+            self._index.execute("INSERT INTO tagged VALUES (?, ?, ?, ?, ?, ?)", row)
+        else:
+            # By name, since a browser gives a dropped folder as loose files.
+            self._index.execute(
+                "INSERT INTO untagged VALUES (?, ?, ?)", (name.rpartition(b"/")[0], path, name)
+            )
+
+    def _sort_tagged(self) -> None:
+        """The best-named views go first, so that one which could be of two patients is seen to be so."""
+        rows = self._index.execute("SELECT * FROM tagged ORDER BY examination, identifiers DESC, name")
+        for _, views in groupby(rows, lambda row: row[0]):
+            patients: dict[bytes, Patient] = {}
+            # By id, since thousands of patients may share one UID.
+            by_id: defaultdict[str, list[bytes]] = defaultdict(list)
+            for _, described, _, has_uid, path, name in views:
+                patient = Patient(*json.loads(described))
+                near = (
+                    {key: patients[key] for key in by_id[patient.id] + by_id[""]} if patient.id else patients
                 )
-                study = study_key(found.header) or (_LOOSE if loose else path)
-                self._index.execute("INSERT INTO views VALUES (?, ?, ?)", (study, path, name))
-        # So many untagged images are a pile of cases, not the views of one.
-        self._index.execute(
-            "UPDATE views SET study = path WHERE study = ?1"
-            " AND (SELECT count(*) FROM views WHERE study = ?1) > ?2",
-            (_LOOSE, MOST_UNTAGGED_VIEWS),
-        )
+                study = owner_of(patient, near, has_uid) or path
+                doubtful = study == path and any(not different_patients(patient, p) for p in near.values())
+                if study not in patients:
+                    by_id[patient.id].append(study)
+                patients[study] = merged(Patient, [patients.get(study, patient), patient])
+                self._place(study, 0, path, name, doubtful)
+
+    def _sort_untagged(self) -> None:
+        rows = self._index.execute("SELECT * FROM untagged ORDER BY folder, name")
+        for folder, files in groupby(rows, lambda row: row[0]):
+            images = [Source(Path(os.fsdecode(path)), os.fsdecode(name)) for _, path, name in files]
+            for views in self._untagged_studies(images, folder == _LOOSE):
+                for place, view in enumerate(views):
+                    self._place(
+                        os.fsencode(views[0].path), place, os.fsencode(view.path), os.fsencode(view.name)
+                    )
+
+    def _untagged_studies(self, images: list[Source], loose: bool) -> list[list[Source]]:
+        if self._untagged == "together":
+            return [images]
+        if self._untagged == "apart":
+            return [[image] for image in images]
+        # With no model to look at a dropped pair, it is taken as given. Its analysis warns if that is wrong.
+        as_given = (lambda first, _: first) if loose and self._untagged == "sort" else None
+        studies, others = grouped(images, self._frontal_of_pair or as_given)
+        # Whoever drops a few images may mean one case. A pile or a folder is a worklist.
+        if self._untagged == "ask" and loose and 1 < len(others) <= MOST_UNTAGGED_VIEWS:
+            self.unclear, others = tuple(image.name for image in others), []
+        return studies + [[image] for image in others]
+
+    def _place(self, study: bytes, place: int, path: bytes, name: bytes, doubtful: bool = False) -> None:
+        self._index.execute("INSERT INTO views VALUES (?, ?, ?, ?, ?)", (study, place, path, name, doubtful))
 
     def __len__(self) -> int:
         query = "SELECT (SELECT count(DISTINCT study) FROM views) + (SELECT count(*) FROM skipped)"
         return int(self._index.execute(query).fetchone()[0])
 
     def __iter__(self) -> Iterator[StudyFiles | Skipped]:
+        # A view that could be of several patients comes last, or a worklist would give it to the first.
         for study, name in self._index.execute(
-            "SELECT study, min(name) FROM views GROUP BY study ORDER BY 2"
+            "SELECT study, min(name) FROM views GROUP BY study ORDER BY max(doubtful), 2"
         ):
             try:
                 yield self._study(study)
@@ -141,24 +225,40 @@ class FoundStudies:
         for name, reason in self._index.execute("SELECT name, reason FROM skipped ORDER BY name"):
             yield Skipped(os.fsdecode(name), os.fsdecode(reason))
 
-    def _study(self, study: str | bytes) -> StudyFiles:
+    def _study(self, study: bytes) -> StudyFiles:
         views: list[_View] = []
-        query = "SELECT path, name FROM views WHERE study = ? ORDER BY name"
+        query = "SELECT path, name FROM views WHERE study = ? ORDER BY place, name"
         for path, name in self._index.execute(query, (study,)):
             views.append(_view(Source(Path(os.fsdecode(path)), os.fsdecode(name)), self._limits))
             self._limits.check_case(len(views), sum(view.pixels for view in views))
-        lost = self._index.execute("SELECT name FROM skipped WHERE study = ? LIMIT 5", (study,))
-        warnings = (f"{os.fsdecode(name)} belongs to this study, but cannot be read." for (name,) in lost)
-        return replace(_study_of(views), warnings=tuple(warnings))
+        files = _study_of(views)
+        return replace(files, warnings=tuple(islice(self._losses(views), 5)))
+
+    def _losses(self, views: list[_View]) -> Iterator[str]:
+        patient = merged(Patient, [view.header.patient for view in views])
+        header = views[0].header
+        query = "SELECT patient, name FROM skipped WHERE examination = ? AND examination != ''"
+        for described, name in self._index.execute(query, (examination_key(header),)):
+            if owner_of(Patient(*json.loads(described)), {"this": patient}, bool(header.study.uid)):
+                yield f"{os.fsdecode(name)} belongs to this study, but cannot be read."
 
 
 @contextmanager
 def find_studies(
-    paths: Paths, names: Sequence[str] | None = None, limits: Limits = LIMITS, scratch: Path | None = None
+    paths: Paths,
+    names: Sequence[str] | None = None,
+    limits: Limits = LIMITS,
+    scratch: Path | None = None,
+    *,
+    untagged: Untagged = "sort",
+    frontal_of_pair: FrontalOfPair | None = None,
 ) -> Iterator[FoundStudies]:
     """`names` are what the user calls each path. Zips are unpacked in `scratch` until the block ends."""
     given = _given(paths, names)
-    with closing(Sources(limits, scratch)) as sources, closing(FoundStudies(limits)) as found:
+    with (
+        closing(Sources(limits, scratch)) as sources,
+        closing(FoundStudies(limits, untagged, frontal_of_pair)) as found,
+    ):
         sources.check_count(given)
         found.add(sources, given)
         yield found

@@ -3,6 +3,7 @@
 import re
 
 from medassist.analysis import ViewCheck
+from medassist.imaging.body_part import header_objection as header_objection
 from medassist.imaging.case import Header
 from medassist.imaging.orientation import Correction
 from medassist.models.checkpoint import Settings
@@ -12,24 +13,6 @@ from medassist.models.vision import Sight
 
 _SURE = 0.85
 _ADULT_AGE = 18
-# Radiography, digitised film, and the codes that converters write when they do not know.
-_PROJECTION_MODALITIES = {"", "CR", "DX", "DR", "RG", "XR", "RX", "OT", "SC", "DF", "DS"}
-_CHEST = re.compile(r"CHEST|TH?ORAX|LUNG")
-# Sites name the chest in their own words and languages, so only known other parts count against an image.
-_OTHER_PARTS = re.compile(
-    r"ABDOMEN|PELVI|\bHIP|KNEE|ANKLE|FOOT|\bTOE|\bLEG\b|FEMUR|TIBIA|THIGH|HAND|FINGER|THUMB|WRIST|ELBOW|\bARM\b|FOREARM"
-    r"|HUMERUS|SHOULDER|EXTREMITY|SKULL|HEAD|BRAIN|NECK|JAW|MANDIBLE|TEETH|SPINE|BREAST"
-)
-
-
-def header_objection(header: Header) -> str | None:
-    """Why the header rules out a chest radiograph, if it does."""
-    part = header.body_part.upper()
-    if header.modality.upper() not in _PROJECTION_MODALITIES:
-        return f"its header gives the modality as {header.modality}"
-    if _OTHER_PARTS.search(part) and not _CHEST.search(part):
-        return f"its header gives the body part as {header.body_part}"
-    return None
 
 
 def patient_warnings(header: Header) -> list[str]:

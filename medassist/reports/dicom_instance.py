@@ -113,6 +113,11 @@ def _add_patient(instance: Dataset, document: Document) -> None:
     patient = document.patient
     instance.PatientName = person_name(patient.name)
     instance.PatientID = _single_value(patient.id)[:_LONG_STRING]
+    if issuer := _single_value(patient.issuer)[:_LONG_STRING]:
+        instance.IssuerOfPatientID = issuer
+    if is_uid(patient.issuer_oid):
+        qualifiers = item(UniversalEntityID=patient.issuer_oid, UniversalEntityIDType="ISO")
+        instance.IssuerOfPatientIDQualifiersSequence = [qualifiers]
     instance.PatientBirthDate = _date(patient.birth_date)
     instance.PatientSex = patient.sex.upper() if patient.sex.upper() in SEXES else ""
     if patient.age_years is not None and 1 <= patient.age_years < 1000:

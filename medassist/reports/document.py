@@ -1,10 +1,10 @@
 """What an export says, worded once for all formats."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from datetime import datetime
-from typing import TypeVar
 
 from medassist.imaging.case import Image, Patient, Study
+from medassist.imaging.identity import merged
 from medassist.reports.deidentify import DEIDENTIFIED_WARNING, OLDEST_AGE
 from medassist.reports.letterhead import Letterhead
 from medassist.reports.notation import display_name, parse_date, parse_name, parse_time
@@ -22,8 +22,6 @@ _SECTION_LOINC = {
     "impression": ("19005-8", "Impressions"),
 }
 SEXES = {"F": "female", "M": "male", "O": "other"}
-
-Part = TypeVar("Part", Patient, Study)
 
 
 @dataclass(frozen=True)
@@ -52,11 +50,11 @@ class Document:
 
     @property
     def patient(self) -> Patient:
-        return _merged(Patient, [header.patient for header in self.report.headers])
+        return merged(Patient, [header.patient for header in self.report.headers])
 
     @property
     def study(self) -> Study:
-        return _merged(Study, [header.study for header in self.report.headers])
+        return merged(Study, [header.study for header in self.report.headers])
 
     @property
     def institution(self) -> str:
@@ -88,6 +86,7 @@ class Document:
         rows = {
             "Patient": display_name(patient.name) or ("De-identified" if self.deidentified else "Not given"),
             "Patient ID": patient.id,
+            "ID issued by": patient.id and (patient.issuer or patient.issuer_oid),
             "Born": _display_date(patient.birth_date),
             "Age": self._age(),
             "Sex": SEXES.get(patient.sex.upper(), patient.sex).capitalize(),
@@ -149,15 +148,6 @@ class Document:
         if self.deidentified and years >= OLDEST_AGE:
             return f"{OLDEST_AGE} or over"
         return {0: "Under 1 year", 1: "1 year"}.get(int(years), f"{int(years)} years")
-
-
-def _merged(kind: type[Part], parts: list[Part]) -> Part:
-    """Each field from the first view that has it: a PNG may come before the case's DICOM."""
-    values = {}
-    for field in fields(kind):
-        known = (value for part in parts if (value := getattr(part, field.name)) != field.default)
-        values[field.name] = next(known, field.default)
-    return kind(**values)  # type: ignore[arg-type]
 
 
 def _display_date(value: str) -> str:

@@ -26,7 +26,7 @@ def age_and_sex(patient: Patient) -> str:
 def patient_details(header: Header) -> str:
     patient, study = header.patient, header.study
     return joined(
-        patient.id and f"ID {patient.id}",
+        patient.id and f"ID {patient.id}{patient.issuer and f' ({patient.issuer})'}",
         age_and_sex(patient),
         patient.birth_date and f"born {day(patient.birth_date)}",
         study.date and f"study {day(study.date)}",

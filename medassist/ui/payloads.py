@@ -44,7 +44,7 @@ def _urgency(finding: str) -> float:
 
 def imported(result: Imported) -> Json:
     skipped = [{"name": item.name, "reason": item.reason} for item in result.skipped]
-    return {"cases": result.case_ids, "known": result.known, "skipped": skipped}
+    return {"cases": result.case_ids, "known": result.known, "skipped": skipped, "unclear": result.unclear}
 
 
 def version(report: Report) -> Json:
@@ -97,7 +97,8 @@ def study(worklist: Worklist, stored: Record) -> Json:
     return {
         "id": case_id,
         "title": title_of(stored.summary),
-        "details": labels.patient_details(worklist.views(case_id)[0].header),
+        "details": labels.patient_details(worklist.header(case_id)),
+        "has_patient_id": bool(stored.summary.patient_id),
         "views": views(worklist, stored),
         "input_revision": stored.input_revision,
         "earlier": earlier(worklist, case_id),
@@ -153,7 +154,13 @@ def _earlier(worklist: Worklist, stored: Record) -> Json:
     text, summary = stored.report.sections, stored.summary
     unread = None if stored.report.signature else _UNREAD.get(summary.state)
     notes = [unread] if unread else [f"Look for {name}" for name in summary.look_for]
-    return _comparable(text.findings, text.impression, summary.findings, views(worklist, stored)) | {
+    shown = views(worklist, stored)
+    if not all(view["projection"] for view in shown):
+        seen = worklist.projections(summary.id)
+        shown = [
+            view | {"projection": view["projection"] or seen.get(index)} for index, view in enumerate(shown)
+        ]
+    return _comparable(text.findings, text.impression, summary.findings, shown) | {
         "id": summary.id,
         "title": "Earlier study",
         "subtitle": labels.day(summary.study_date) or "No date",

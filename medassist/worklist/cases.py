@@ -7,14 +7,15 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Self
 
-from medassist.analysis import Analysis, Neighbour, Opinion, Override
+from medassist.analysis import Analysis, Neighbour, Opinion, Override, Projection
 from medassist.errors import MedAssistError
-from medassist.imaging.case import Case
+from medassist.imaging.case import Case, Header
 from medassist.imaging.limits import LIMITS, Limits
 from medassist.imaging.orientation import Correction
+from medassist.imaging.untagged import Untagged
 from medassist.locations import home_folder
 from medassist.reports.spreadsheet import worklist_csv
-from medassist.worklist import analyses, audit, search, studies, versions
+from medassist.worklist import analyses, audit, priors, search, studies, versions
 from medassist.worklist.analyst import Analyst
 from medassist.worklist.database import Database
 from medassist.worklist.errors import Conflict, storage_errors
@@ -63,7 +64,7 @@ class Cases:
         # A kill may have cut a deletion short.
         self._database.empty_journal()
         self._analyst = Analyst(self._database, assistant, self.case) if assistant else None
-        self._importer = Importer(self._database, self._pixels, limits, capacity, self._wake)
+        self._importer = Importer(self._database, self._pixels, limits, capacity, self._wake, assistant)
 
     def __enter__(self) -> Self:
         return self
@@ -89,7 +90,10 @@ class Cases:
         self._importer.require_room()
 
     def import_files(
-        self, files: Iterable[str | Path | tuple[Path, str]], user: str | None = None
+        self,
+        files: Iterable[str | Path | tuple[Path, str]],
+        user: str | None = None,
+        untagged: Untagged = "sort",
     ) -> Imported:
         """Files, folders and zips, each with the name to show if it is not its own. Returns once stored."""
         named = [file if isinstance(file, tuple) else (Path(file), Path(file).name) for file in files]
@@ -97,7 +101,9 @@ class Cases:
         if self._analyst and not before.importing and not before.waiting:
             self._analyst.restart_count()
         with self.scratch() as scratch:
-            return self._importer.run([Path(p) for p, _ in named], [name for _, name in named], scratch, user)
+            return self._importer.run(
+                [Path(p) for p, _ in named], [name for _, name in named], scratch, user, untagged
+            )
 
     def progress(self) -> Progress:
         importing = self._importer.remaining
@@ -110,7 +116,10 @@ class Cases:
             return search.find(db, query, limit, offset)
 
     def csv(self, query: Query = EVERYTHING) -> bytes:
-        return worklist_csv(map(search.csv_row, self.search(query, limit=None).rows))
+        rows = self.search(query, limit=None).rows
+        with self._database.read() as db:
+            issuers = search.issuers(db)
+        return worklist_csv(search.csv_row(case, issuers.get(case.id, "")) for case in rows)
 
     def next_case(self, after: str | None = None, query: Query = EVERYTHING) -> str | None:
         with self._database.read() as db:
@@ -118,7 +127,16 @@ class Cases:
 
     def earlier_studies(self, case_id: str) -> tuple[Summary, ...]:
         with self._database.read() as db:
-            return search.earlier_studies(db, case_id)
+            return priors.earlier_chests(db, case_id)
+
+    def projections(self, case_id: str) -> dict[int, Projection]:
+        with self._database.read() as db:
+            return priors.projections(db, case_id)
+
+    def header(self, case_id: str) -> Header:
+        """With all that any of the views says of the patient and the study."""
+        with self._database.read() as db:
+            return studies.header_of(studies.views(db, case_id))
 
     def views(self, case_id: str) -> tuple[View, ...]:
         with self._database.read() as db:

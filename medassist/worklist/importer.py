@@ -3,13 +3,18 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
 from medassist.errors import MedAssistError
-from medassist.imaging.case import Image
+from medassist.imaging import read_image
+from medassist.imaging.case import Case, Image
 from medassist.imaging.grouping import Skipped, StudyFiles, find_studies
 from medassist.imaging.limits import Limits
+from medassist.imaging.sources import Source
+from medassist.imaging.untagged import Untagged
 from medassist.worklist import analyses, audit, studies
 from medassist.worklist.database import Database
 from medassist.worklist.errors import Busy, StorageError
@@ -18,9 +23,13 @@ from medassist.worklist.priority import PROCESSOR
 from medassist.worklist.records import Capacity, Imported, View
 from medassist.worklist.studies import StoredView
 
+if TYPE_CHECKING:
+    from medassist.assistant import Assistant
+
 # Decoded studies are large. A drop's first study is one that somebody waits for, and has its own lane.
 _FIRST_STUDIES = threading.Semaphore(2)
 _LATER_STUDIES = threading.Semaphore(1)
+_ENOUGH_FOR_THE_MODEL = 512
 
 
 class Importer:
@@ -31,12 +40,14 @@ class Importer:
         limits: Limits,
         capacity: Capacity,
         on_stored: Callable[[], None],
+        assistant: "Assistant | None" = None,
     ) -> None:
         self._database = database
         self._pixels = pixels
         self._limits = limits
         self._capacity = capacity
         self._on_stored = on_stored
+        self._assistant = assistant
         self._left: dict[Path, int] = {}
         self._guard = threading.Lock()
         self._stopping = False
@@ -56,10 +67,19 @@ class Importer:
         with self._database.read() as db:
             self._require_room_for_case(db)
 
-    def run(self, paths: Sequence[Path], names: Sequence[str], scratch: Path, user: str | None) -> Imported:
+    def run(
+        self,
+        paths: Sequence[Path],
+        names: Sequence[str],
+        scratch: Path,
+        user: str | None,
+        untagged: Untagged = "sort",
+    ) -> Imported:
         changed: dict[str, bool] = {}
         skipped: list[Skipped] = []
-        with self._running(scratch), find_studies(paths, names, self._limits, scratch=scratch) as found:
+        look = partial(self._frontal_of_pair, self._assistant) if self._assistant else None
+        finding = find_studies(paths, names, self._limits, scratch, untagged=untagged, frontal_of_pair=look)
+        with self._running(scratch), finding as found:
             self._left[scratch] = len(found)
             halt = ""
             for item in found:
@@ -80,7 +100,25 @@ class Importer:
                         skipped.append(Skipped(name, getattr(error, "reason", str(error))))
                 self._left[scratch] -= 1
         known = tuple(case_id for case_id, grew in changed.items() if not grew)
-        return Imported(tuple(changed), known, tuple(skipped))
+        return Imported(tuple(changed), known, tuple(skipped), found.unclear)
+
+    def _frontal_of_pair(self, assistant: "Assistant", *pair: Source) -> Source | None:
+        if self._stopping:
+            return None
+        if in_folder := "/" in pair[0].name:
+            PROCESSOR.give_way()
+        try:
+            with _LATER_STUDIES if in_folder else _FIRST_STUDIES:
+                views = (
+                    read_image(s.path, limits=self._limits, smallest_side=_ENOUGH_FOR_THE_MODEL) for s in pair
+                )
+                checks = assistant.analyze(Case(tuple(views)), k=0).views
+        except Exception:  # Apart is the safe way, and each image's own import or analysis reports the fault.
+            return None
+        chests = {
+            check.projection: view for check, view in zip(checks, pair, strict=True) if check.chest_radiograph
+        }
+        return chests["frontal"] if len(chests) == 2 else None
 
     @contextmanager
     def _running(self, scratch: Path) -> Iterator[None]:

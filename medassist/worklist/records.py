@@ -159,6 +159,8 @@ class Imported:
     known: tuple[str, ...]
     """Those of `case_ids` that were there already, with all of these views."""
     skipped: tuple[Skipped, ...]
+    unclear: tuple[str, ...] = ()
+    """The names of the images that were held back, to ask whether they are one patient's."""
 
 
 @dataclass(frozen=True)

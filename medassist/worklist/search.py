@@ -103,7 +103,17 @@ def _before(one: Row, other: Row) -> bool:
     return first[:known] < second[:known]
 
 
-def csv_row(case: Summary) -> dict[str, str]:
+def issuers(db: Connection) -> dict[str, str]:
+    """Of the patient's id, by case."""
+    query = """
+        SELECT case_id, coalesce(nullif(json_extract(header, '$.patient.issuer'), ''),
+            json_extract(header, '$.patient.issuer_oid')) AS issuer
+        FROM views WHERE issuer != ''
+    """
+    return dict(map(tuple, db.execute(query)))
+
+
+def csv_row(case: Summary, issuer: str = "") -> dict[str, str]:
     return {
         "Case": case.id,
         "Patient": case.patient_name,
@@ -119,4 +129,5 @@ def csv_row(case: Summary) -> dict[str, str]:
         "Urgency": f"{case.urgency:.2f}",
         "Findings": "; ".join(case.findings),
         "Look for": "; ".join(case.look_for),
+        "Patient ID issuer": issuer,
     }

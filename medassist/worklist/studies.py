@@ -12,8 +12,8 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from medassist.errors import MedAssistError
-from medassist.imaging.case import Header, Image, Mask
-from medassist.imaging.identity import study_key
+from medassist.imaging.case import Header, Image, Mask, Patient, Study
+from medassist.imaging.identity import examination_key, merged, owner_of, study_key
 from medassist.imaging.limits import Limits
 from medassist.imaging.orientation import Correction
 from medassist.reports.report import Report, Sections
@@ -24,6 +24,15 @@ from medassist.worklist.records import Edit, View
 from medassist.worklist.search import case_row, fold
 
 _HEADER = TypeAdapter(Header)
+# A case's key is its examination's, a colon and its id. An older case has its header's `study_key`.
+_SAME_EXAMINATION = """
+    SELECT id FROM cases WHERE study_key > :examination || ':' AND study_key < :examination || ';'
+        AND (:patient = '' OR patient_id IN (:patient, ''))
+    UNION SELECT id FROM cases WHERE study_key = :whole
+    UNION SELECT id FROM cases JOIN views ON case_id = id
+        WHERE :patient != '' AND :uid != '' AND patient_id = :patient AND NOT instr(study_key, ':')
+        AND json_extract(header, '$.study.uid') = :uid
+"""
 
 
 @dataclass(frozen=True)
@@ -75,31 +84,39 @@ def view_at(db: Connection, case_id: str, position: int) -> StoredView:
     return stored[position]
 
 
+def header_of(stored: Sequence[StoredView]) -> Header:
+    """The first view's, with what only the others say of the patient and the study."""
+    headers = [view.original.header for view in stored]
+    patient, study = merged(Patient, [h.patient for h in headers]), merged(Study, [h.study for h in headers])
+    return replace(headers[0], patient=patient, study=study)
+
+
 def case_of(db: Connection, study: Sequence[StoredView]) -> str | None:
     """The id of the case that these views belong to."""
-    row = db.execute("SELECT id FROM cases WHERE study_key = ?", (_study_key(study),)).fetchone()
-    return row["id"] if row else None
+    header = header_of(study)
+    if not (examination := examination_key(header)):
+        row = db.execute("SELECT id FROM cases WHERE study_key = ?", (_pixel_key(study),)).fetchone()
+        return row["id"] if row else None
+    keys = {
+        "examination": examination,
+        "patient": header.patient.id,
+        "uid": header.study.uid,
+        "whole": study_key(header),
+    }
+    patients = {
+        row["id"]: header_of(views(db, row["id"])).patient for row in db.execute(_SAME_EXAMINATION, keys)
+    }
+    return owner_of(header.patient, patients, bool(header.study.uid))
 
 
 def create(db: Connection, study: Sequence[StoredView]) -> str:
     """A case for this study, as yet without views."""
-    case_id = str(uuid4())
-    first = study[0].original
-    patient, exam = first.header.patient, first.header.study
+    case_id, examination = str(uuid4()), examination_key(header_of(study))
     columns = {
         "id": case_id,
-        "study_key": _study_key(study),
+        "study_key": f"{examination}:{case_id}" if examination else _pixel_key(study),
         "imported": datetime.now(UTC).isoformat(timespec="microseconds"),
-        "patient_name": patient.name,
-        "patient_id": patient.id,
-        "birth_date": patient.birth_date,
-        "study_date": exam.date,
-        "study_time": exam.time,
-        "accession": exam.accession,
-        "description": exam.description,
-        "source": first.source,
-        "patient_words": fold(" ".join((patient.name, patient.id, exam.accession, first.source))),
-    }
+    } | _listed(study)
     db.execute(f"INSERT INTO cases ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", columns)
     versions.put(db, Report(Sections(), (), "", case_id=case_id), Edit(Sections()))
     return case_id
@@ -132,7 +149,9 @@ def add_views(db: Connection, case_id: str, study: Sequence[StoredView], limits:
             ),
         )
     if new:
-        db.execute("UPDATE cases SET views = views + ? WHERE id = ?", (len(new), case_id))
+        columns = _listed(list((known | new).values())) | {"views": len(known) + len(new)}
+        settings = ", ".join(f"{name} = :{name}" for name in columns)
+        db.execute(f"UPDATE cases SET {settings} WHERE id = :id", columns | {"id": case_id})
         _input_changed(db, case_id)
     return len(new)
 
@@ -172,8 +191,24 @@ def _input_changed(db: Connection, case_id: str) -> None:
     describe_views(db, case_id)
 
 
-def _study_key(study: Sequence[StoredView]) -> str:
+def _listed(stored: Sequence[StoredView]) -> dict[str, object]:
+    header, source = header_of(stored), stored[0].original.source
+    patient, exam = header.patient, header.study
+    return {
+        "patient_name": patient.name,
+        "patient_id": patient.id,
+        "birth_date": patient.birth_date,
+        "study_date": exam.date,
+        "study_time": exam.time,
+        "accession": exam.accession,
+        "description": exam.description,
+        "source": source,
+        "patient_words": fold(" ".join((patient.name, patient.id, exam.accession, source))),
+    }
+
+
+def _pixel_key(study: Sequence[StoredView]) -> str:
     """Images that name no study are known again by their pixels."""
-    header = study[0].original.header
-    content = [header.patient.id, header.patient.name, *sorted({view.digest for view in study})]
-    return study_key(header) or sha256(json.dumps(content).encode()).hexdigest()
+    patient = study[0].original.header.patient
+    content = [patient.id, patient.name, *sorted({view.digest for view in study})]
+    return sha256(json.dumps(content).encode()).hexdigest()

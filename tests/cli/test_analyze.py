@@ -8,6 +8,7 @@ import pytest
 
 from medassist.cli import main
 from medassist.findings.vocabulary import FINDINGS
+from medassist.imaging.untagged import MAY_BE_SEVERAL
 
 
 @pytest.fixture
@@ -38,6 +39,13 @@ def test_each_case_gets_a_line_in_order_and_a_bad_one_stops_no_other(analyze, ch
         None,
         [],
     ]
+
+
+def test_a_folder_of_several_studies_is_one_line_with_a_warning(analyze, chest, tmp_path):
+    for name in ("a_pa.png", "b_pa.png"):
+        PIL.Image.fromarray((chest.pixels[::4, ::4] * 255).astype(np.uint8)).save(tmp_path / name)
+    status, out, err = analyze(tmp_path, "--each", "--json")
+    assert status == 0 and MAY_BE_SEVERAL in json.loads(out)["warnings"] and MAY_BE_SEVERAL in err
 
 
 def test_overrides_reach_the_draft_and_the_export(analyze, assistant, chest_dicom, tmp_path):

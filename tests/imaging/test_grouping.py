@@ -1,18 +1,15 @@
 import os
 import tracemalloc
-from zipfile import ZIP_DEFLATED, ZipFile
 
-import numpy as np
-import PIL.Image
 import pytest
 from pydicom import uid
 
 from medassist.imaging import ImageError, read_case
-from medassist.imaging.grouping import Skipped, find_studies
+from medassist.imaging.grouping import find_studies
 from medassist.imaging.limits import Limits
-from tests.imaging.samples import dicom, encoded, picture, save, scene
+from tests.imaging.folders import PNG, folder_of, sort, zip_of
+from tests.imaging.samples import dicom, encoded, save, scene
 
-PNG = picture(PIL.Image.fromarray(scene(255, dtype=np.uint8)), "PNG")
 REPORT = encoded(dicom(PixelData=..., SOPClassUID=uid.BasicTextSRStorage))
 CD = {
     "A/1": encoded(dicom(ViewPosition="LL")),
@@ -25,31 +22,6 @@ CD = {
     ".DS_Store": b"\0",
     "__MACOSX/A/._1": b"\0",
 }
-
-
-def folder_of(files, folder):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    return folder
-
-
-def zip_of(files, path):
-    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return path
-
-
-def sort(paths, **options):
-    """The studies' file names, and the reason for each file that is skipped."""
-    with find_studies(paths, **options) as found:
-        items = list(found)
-        assert len(items) == len(found)
-        skipped = {item.name: item.reason for item in items if isinstance(item, Skipped)}
-        return [
-            [view.source for view in item.read().views] for item in items if not isinstance(item, Skipped)
-        ], skipped
 
 
 @pytest.mark.parametrize("form", ["folder", "zip", "DICOMDIR"])

@@ -6,9 +6,10 @@ from dataclasses import asdict, replace
 import pytest
 
 from medassist.errors import MedAssistError
+from medassist.imaging.dicom.header import patient_of
 from medassist.reports.exports import DEIDENTIFIED_WARNING, FORMATS, Letterhead, export, file_name
 from medassist.reports.report import Sections
-from tests.reports.readers import everything_in
+from tests.reports.readers import everything_in, fhir_resources, read_dicom
 from tests.reports.samples import (
     AMENDED,
     DRAFT,
@@ -42,6 +43,22 @@ def test_holds_the_patient_the_study_every_section_and_the_signer(format):
     sections = [" ".join(section.split()) for section in asdict(SECTIONS).values()]
     expected = [*sections, "Testname", "Zoë", "TEST-4711", "ACC-9042", "Dr Testsigner"]
     assert [words for words in expected if words not in text] == []
+
+
+@every_format
+def test_holds_the_issuer_of_the_patients_id_unless_de_identified(format):
+    report = with_patient(issuer="Testissuer", issuer_oid="2.25.8181")
+    assert "Testissuer" in exported_text(report, format)
+    assert not re.search(r"Testissuer|2\.25\.8181\b", exported_text(report, format, deidentify=True))
+
+
+def test_the_issuer_is_where_receivers_look_for_it():
+    report = with_patient(issuer="A&B", issuer_oid="2.25.8181")
+    assert b"|TEST-4711^^^A\\T\\B&2.25.8181&ISO|" in export(report, "hl7")
+    (identifier,) = fhir_resources(export(report, "fhir"), "Patient")[0].identifier
+    assert (identifier.system, identifier.assigner.display) == ("urn:oid:2.25.8181", "A&B")
+    patient = patient_of(read_dicom(export(report, "dicom-sr")))
+    assert patient == report.headers[0].patient
 
 
 @every_format

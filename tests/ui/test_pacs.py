@@ -51,6 +51,17 @@ def test_a_study_is_found_read_signed_and_sent_back_into_the_same_study(orthanc,
     assert report.VerificationFlag == "VERIFIED"
 
 
+def test_a_report_with_no_patient_is_sent_only_after_a_warning(orthanc, serve, visit, png):
+    room = visit(serve())
+    room.open(png())
+    room.sign()
+    room.click("Send to PACS")
+    expect(room.dialog).to_contain_text("no patient ID")
+    room.click("Send anyway")
+    room.click("Send")
+    expect(room.page.locator("#deliveries")).to_contain_text("Sent to")
+
+
 def test_a_report_waits_in_the_outbox_while_the_pacs_is_down(orthanc, serve, visit):
     room = visit(serve())
     fetch_and_sign(room, "web")

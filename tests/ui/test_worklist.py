@@ -53,16 +53,24 @@ def test_a_folder_is_analysed_in_the_background_then_sorted_searched_and_read(ro
     assert (name, b"Recent" in table, b"Middle" in table) == ("worklist.csv", True, False)
 
 
-def test_images_dropped_together_are_one_case(room, png):
+def test_images_dropped_together_are_one_case_or_are_asked_about(room, png):
     drop = """(contents) => {
         const dataTransfer = new DataTransfer();
         const files = contents.map((bytes, at) => new File([new Uint8Array(bytes)], `${at}.png`));
         for (const file of files) dataTransfer.items.add(file);
         document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
     }"""
-    room.page.evaluate(drop, [list(png(size=(50, 40)).read_bytes()) for _ in range(2)])
-    expect(room.page.get_by_label("Views").get_by_role("button")).to_have_count(2)
+    room.page.evaluate(drop, [list(png(size=size).read_bytes()) for size in ((50, 40), (40, 50))])
+    views = room.page.get_by_label("Views").get_by_role("button")
+    expect(views).to_have_count(2)
     expect(room.rows).to_have_count(1)
+
+    for answer, cases in (("Close", 1), ("3 separate cases", 4), ("One patient, one case", 5)):
+        room.upload(png(), png(), png())
+        expect(room.dialog.locator("img")).to_have_count(3)
+        room.click(answer)
+        expect(room.rows).to_have_count(cases)
+    expect(views).to_have_count(3)
 
 
 def test_bad_files_are_named_and_the_text_stays(reading, png, tmp_path):

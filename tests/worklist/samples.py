@@ -18,8 +18,8 @@ NORMAL, ABNORMAL, NOT_CHEST = 0.3, 0.7, 0.05
 """The brightness from which the stand-in takes its answer."""
 
 
-def write_dicom(path, seed=0, brightness=NORMAL, **tags):
-    levels = np.random.default_rng(seed).integers(-40, 40, (48, 40)) + round(brightness * 4095)
+def write_dicom(path, seed=0, brightness=NORMAL, size=(48, 40), **tags):
+    levels = np.random.default_rng(seed).integers(-40, 40, size) + round(brightness * 4095)
     levels[0, :2] = 4095, 0
     dataset = Dataset()
     dataset.file_meta = FileMetaDataset()

@@ -27,6 +27,11 @@ def header_of(dataset: Dataset) -> Header:
 
 def patient_of(dataset: Dataset) -> Patient:
     species = [text(code, "CodeMeaning") for code in values(dataset, "PatientSpeciesCodeSequence")]
+    oids = [
+        text(issuer, "UniversalEntityID")
+        for issuer in values(dataset, "IssuerOfPatientIDQualifiersSequence")
+        if text(issuer, "UniversalEntityIDType").upper() == "ISO"
+    ]
     return Patient(
         name=text(dataset, "PatientName"),
         id=text(dataset, "PatientID"),
@@ -34,6 +39,8 @@ def patient_of(dataset: Dataset) -> Patient:
         sex=text(dataset, "PatientSex").upper(),
         age_years=_age_years(dataset),
         species=text(dataset, "PatientSpeciesDescription") or next(iter(species), ""),
+        issuer=text(dataset, "IssuerOfPatientID"),
+        issuer_oid=next(iter(oids), ""),
     )
 
 

@@ -81,8 +81,13 @@ def _narrative(document: Document) -> str:
 
 def _patient(document: Document) -> Json:
     patient = document.patient
+    identifier = {
+        "system": is_uid(patient.issuer_oid) and f"urn:oid:{patient.issuer_oid}",
+        "value": one_line(patient.id),
+        "assigner": {"display": one_line(patient.issuer)},
+    }
     return _resource(document, "Patient") | {
-        "identifier": [{"value": one_line(patient.id)}],
+        "identifier": [identifier] if identifier["value"] else [],
         "name": [
             {
                 "extension": [{"url": _REPRESENTATION, "valueCode": _REPRESENTATIONS[name.representation]}],

@@ -1,5 +1,6 @@
 """An HL7 v2.5.1 ORU^R01 message."""
 
+from medassist.imaging.case import Patient
 from medassist.reports.document import NOTES_LOINC, REPORT_LOINC, SEXES, Document
 from medassist.reports.identifiers import content_key, derived_id, is_uid
 from medassist.reports.notation import parse_date, parse_name, parse_time
@@ -47,12 +48,17 @@ def _patient(document: Document) -> str:
     # The id and the name are required. The stand-ins are our own number and the name type "unspecified".
     fields = {
         1: "1",
-        3: _field(patient.id) or _field(_order_number(document)[:15], "", "", "MEDASSIST"),
+        3: _patient_id(patient) or _field(_order_number(document)[:15], "", "", "MEDASSIST"),
         5: "~".join(names) or "^^^^^^U",
         7: f"{born:%Y%m%d}" if born else "",
         8: patient.sex.upper() if patient.sex.upper() in SEXES else "U",
     }
     return _segment("PID", fields)
+
+
+def _patient_id(patient: Patient) -> str:
+    authority = _field(patient.issuer) + (f"&{patient.issuer_oid}&ISO" if is_uid(patient.issuer_oid) else "")
+    return _field(patient.id) and f"{_field(patient.id)}^^^{authority}".rstrip("^")
 
 
 def _request(document: Document) -> str:

@@ -6,6 +6,7 @@ from fastapi import Body, Request, Response
 from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 
 from medassist.errors import MedAssistError
+from medassist.imaging.untagged import Untagged
 from medassist.ui import payloads
 from medassist.ui.api.common import MaybeText, Text, TheDesk, TheRoom, attachment, new_router
 from medassist.ui.payloads import Json
@@ -17,11 +18,13 @@ router = new_router()
 
 
 @router.post("/import")
-async def import_files(request: Request, room: TheRoom, desk: TheDesk) -> Json:
+async def import_files(request: Request, room: TheRoom, desk: TheDesk, untagged: Untagged = "sort") -> Json:
     await run_in_threadpool(desk.worklist.require_room)
     async with contextmanager_in_threadpool(desk.worklist.scratch()) as folder:
         files = await receive_files(request, folder, room.limits)
-        return payloads.imported(await run_in_threadpool(desk.worklist.import_files, files, desk.user))
+        return payloads.imported(
+            await run_in_threadpool(desk.worklist.import_files, files, desk.user, untagged)
+        )
 
 
 @router.get("/examples")
@@ -34,7 +37,7 @@ def import_example(room: TheRoom, desk: TheDesk, label: Text) -> Json:
     paths = room.assistant.examples().get(label)
     if not paths:
         raise MedAssistError("This example is not on this machine any more.")
-    return payloads.imported(desk.worklist.import_files(paths, desk.user))
+    return payloads.imported(desk.worklist.import_files(paths, desk.user, "together"))
 
 
 @router.post("/cases/search")

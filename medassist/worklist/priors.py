@@ -1,0 +1,37 @@
+"""The earlier studies that a chest radiograph can be compared with."""
+
+from contextlib import suppress
+from sqlite3 import Connection
+
+from medassist.analysis import Projection
+from medassist.analysis_format import load_analysis
+from medassist.errors import MedAssistError
+from medassist.imaging.body_part import header_objection, names_chest
+from medassist.imaging.identity import different_patients
+from medassist.worklist import search, studies
+from medassist.worklist.records import Summary
+
+
+def earlier_chests(db: Connection, case_id: str) -> tuple[Summary, ...]:
+    own = studies.views(db, case_id)
+    if all(header_objection(view.original.header) for view in own):
+        return ()
+    patient, found = studies.header_of(own).patient, []
+    for other in search.earlier_studies(db, case_id):
+        views = studies.views(db, other.id)
+        headers = [view.original.header for view in views if not header_objection(view.original.header)]
+        # The model refuses some true chests, so a header that names the chest overrules it.
+        is_chest = any(map(names_chest, headers)) if other.state == "not chest" else bool(headers)
+        # Only the headers hold the issuer.
+        if is_chest and not different_patients(patient, studies.header_of(views).patient):
+            found.append(other)
+    return tuple(found)
+
+
+def projections(db: Connection, case_id: str) -> dict[int, Projection]:
+    """By view, for the chest radiographs that any model has seen. Runs no model."""
+    if row := db.execute("SELECT analysis FROM analyses WHERE case_id = ?", (case_id,)).fetchone():
+        with suppress(MedAssistError):
+            checks = enumerate(load_analysis(row[0]).views)
+            return {view: check.projection for view, check in checks if check.chest_radiograph}
+    return {}
