@@ -47,7 +47,7 @@ def _remove(arguments: Namespace) -> int:
 
 
 def _add(arguments: Namespace) -> int:
-    from medassist.datasets.sources import missing_images, read_source
+    from medassist.datasets.sources import missing_images, not_understood, read_source
 
     records = read_source(arguments.collection, data_folder(arguments.data, arguments.home), arguments.images)
 
@@ -58,7 +58,7 @@ def _add(arguments: Namespace) -> int:
 
     with process_group.joined(choose_device(arguments.device)) as device:
         usable, leads = [record for record in records if record.paths], process_group.is_main()
-        for line in missing_images(records) if leads else ():
+        for line in (*not_understood(records), *missing_images(records)) if leads else ():
             print(printable(line), file=sys.stderr)
         if not usable:
             raise MedAssistError("None of the images was found. Give their folder with --images.")

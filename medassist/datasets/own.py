@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from medassist.datasets.image_files import ImageFiles
@@ -11,11 +12,15 @@ from medassist.datasets.record import Record
 from medassist.datasets.splits import SPLIT_NAMES, split_of
 from medassist.datasets.user_table import Row, read_user_rows
 from medassist.errors import MedAssistError
-from medassist.findings.reader import asserted, findings_of_tag
+from medassist.findings.reader import asserted, findings_of_tag, read_report
 from medassist.findings.vocabulary import FINDINGS
 
 COLLECTION = "own"
 EXPORTED_TABLE = "reports.csv"
+UNREAD_COLUMNS = "unread columns"
+_NORMAL_TAG = re.compile(
+    r"normal|none|negative|healthy|unremarkable|no[ _]?(findings?|abnormalit(y|ies))", re.I
+)
 _LIST_BREAK = re.compile(r"[;|\n]")
 
 
@@ -45,6 +50,16 @@ def read_table(path: Path, images: Path | None = None) -> list[Record]:
     return _with_labels(records, tagged="tags" in rows[0].cells)
 
 
+def unknown_tags(record: Record) -> list[str]:
+    return [tag for tag in record.tags if not _is_known(tag)]
+
+
+@lru_cache(maxsize=10_000)
+def _is_known(tag: str) -> bool:
+    """It states or denies a finding, or says that there is none."""
+    return bool(_NORMAL_TAG.fullmatch(tag) or findings_of_tag(tag) or read_report(tag.replace("_", " ")))
+
+
 def _record(path: Path, study: str, rows: Sequence[Row], files: ImageFiles, tag_break: re.Pattern) -> Record:
     def agreed(column: str) -> str:
         stated = {row[column].casefold(): row for row in rows if row[column]}
@@ -58,6 +73,7 @@ def _record(path: Path, study: str, rows: Sequence[Row], files: ImageFiles, tag_
         raise MedAssistError(f"{path}, line {rows[0].line}: {split!r} is not train, val or test.")
     names = _items((row["image"] if "image" in row.cells else row["id"] for row in rows), _LIST_BREAK)
     findings_text, impression_text = _sections(agreed("report"), agreed("findings"), agreed("impression"))
+    unread = "\n".join(dict.fromkeys(heading for row in rows for heading in row.unread))
     return Record(
         id=study,
         collection=COLLECTION,
@@ -66,7 +82,7 @@ def _record(path: Path, study: str, rows: Sequence[Row], files: ImageFiles, tag_
         findings_text=findings_text,
         impression_text=impression_text,
         tags=_items((_unlisted(row["tags"]) for row in rows), tag_break),
-        facts={"patient": agreed("patient")},
+        facts={"patient": agreed("patient")} | ({UNREAD_COLUMNS: unread} if unread else {}),
     )
 
 
@@ -110,12 +126,16 @@ def _with_splits(path: Path, records: Sequence[Record]) -> list[Record]:
 
 
 def _with_labels(records: Sequence[Record], tagged: bool) -> list[Record]:
-    """A report rules out what it does not assert. Tags rule out only what other rows are tagged with."""
+    """A report rules out what it does not assert. Tags rule out only what other rows are tagged with.
+
+    An unknown tag may mean any finding, so a row that has one and no report rules out nothing.
+    """
     found = [{name for tag in record.tags for name in findings_of_tag(tag)} for record in records]
     used = set().union(*found) if tagged else set()
     labelled = []
     for record, own in zip(records, found, strict=True):
         present = own | asserted(record.findings_text) | asserted(record.impression_text)
-        labels = {name: name in present for name in FINDINGS if record.report or name in used}
+        stated = own if unknown_tags(record) else used
+        labels = {name: name in present for name in FINDINGS if record.report or name in stated}
         labelled.append(replace(record, labels=labels))
     return labelled

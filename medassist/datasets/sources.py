@@ -9,13 +9,14 @@ from pathlib import Path
 from medassist.datasets.imageclef import read_imageclef
 from medassist.datasets.nih import read_nih
 from medassist.datasets.openi import read_openi
-from medassist.datasets.own import COLLECTION, EXPORTED_TABLE, read_table
+from medassist.datasets.own import COLLECTION, EXPORTED_TABLE, UNREAD_COLUMNS, read_table, unknown_tags
 from medassist.datasets.record import Record
 from medassist.datasets.roco import read_roco
 from medassist.datasets.user_table import NoHeader
 from medassist.errors import MedAssistError
 
 NAMED = {"openi": read_openi, "nih": read_nih, "roco-chest": read_roco}
+_MOST_TAGS_LISTED = 20
 
 
 def read_source(source: str, data: Path, images: Path | None = None) -> list[Record]:
@@ -55,10 +56,22 @@ def remarks(records: Sequence[Record], listed: bool = True) -> Iterator[str]:
     yield f"{len(usable):,} studies have images: {', '.join(counts)}."
     if any(record.collection == COLLECTION and not record.facts["patient"] for record in usable):
         yield "A study without a `patient` counts as a patient of its own."
+    yield from not_understood(records)
     found = Counter(name for record in usable for name in record.findings).most_common()
     if listed:
         yield f"Findings read from them: {', '.join(f'{name} {count:,}' for name, count in found) or 'none'}."
     yield from islice(missing_images(records), None if listed else 1)
+
+
+def not_understood(records: Sequence[Record]) -> Iterator[str]:
+    """Of a user's table."""
+    own = [record for record in records if record.collection == COLLECTION]
+    if columns := {name: None for each in own for name in each.facts.get(UNREAD_COLUMNS, "").splitlines()}:
+        yield f"Columns that are not read: {', '.join(columns)}."
+    if tags := Counter(tag for record in own for tag in unknown_tags(record)):
+        listed = ", ".join(f"{tag} {count:,}" for tag, count in tags.most_common(_MOST_TAGS_LISTED))
+        more = ", …" * (len(tags) > _MOST_TAGS_LISTED)
+        yield f"Tags that name no known finding: {listed}{more}. Their rows' tags rule nothing out."
 
 
 def missing_images(records: Sequence[Record]) -> Iterator[str]:

@@ -42,6 +42,8 @@ class Row:
     line: int
     cells: dict[str, str]
     """By the keys of `COLUMNS`, for those that the table has."""
+    unread: tuple[str, ...] = ()
+    """The headings of its other cells that hold something."""
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -51,6 +53,7 @@ def read_user_rows(path: Path) -> list[Row]:
     lines = list(io.StringIO(read_text(path), newline=""))
     start, separator, columns = _header(lines, path)
     reader = csv.reader(lines[start:], delimiter=separator, strict=False, skipinitialspace=True)
+    headings = next(csv.reader([lines[start - 1]], delimiter=separator))
     rows, last = [], start
     try:
         for cells in reader:
@@ -64,7 +67,11 @@ def read_user_rows(path: Path) -> list[Row]:
                 )
             if any(map(str.strip, cells)) and _columns(cells)[: len(columns)] != columns:
                 padded = [*cells, *[""] * len(columns)]
-                rows.append(Row(line, {key: _tidy(cell) for key, cell in zip(columns, padded) if key}))  # noqa: B905
+                named = list(zip(columns, headings, map(_tidy, padded), strict=False))
+                unread = tuple(
+                    heading.strip() or "(no heading)" for key, heading, cell in named if cell and not key
+                )
+                rows.append(Row(line, {key: _value(key, cell) for key, _, cell in named if key}, unread))
     except csv.Error as error:
         raise MedAssistError(
             f"{path}, line {last + 1}: {error}. Is a quotation mark never closed?"
@@ -95,6 +102,12 @@ def _readings(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
 def _columns(headings: Sequence[str]) -> list[str]:
     plain = (re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", each[:40]).casefold()) for each in headings)
     return [_MEANINGS.get(heading, "") for heading in plain]
+
+
+def _value(column: str, cell: str) -> str:
+    """pandas and spreadsheets write the number 18 as `18.0` once its column has a gap."""
+    whole = column in ("id", "patient") and re.fullmatch(r"(\d+)[.,]0", cell)
+    return whole[1] if whole else cell
 
 
 def _tidy(cell: str) -> str:

@@ -196,3 +196,17 @@ def test_nih_as_published_is_split_by_patient(tmp_path):
     (folder / "Data_Entry_2017_v2020.csv").write_text(header + rows)
     splits = [record.split for record in read_nih(tmp_path)]
     assert splits[::2] == splits[1::2] and set(splits) == {"train", "val", "test"}
+
+
+def test_unknown_tags_and_columns_are_named_and_such_a_tag_rules_nothing_out(read):
+    rows = ["a,cardiomegaly,Alt", "b,Herzvergrößerung,", "c,No Finding,", "d,no effusion,", "e,nodule;xyz,"]
+    records = read("\n".join(["image,tags,Befund,Empty", *rows]))
+    assert [record.labels.get("cardiomegaly") for record in records] == [True, None, False, False, None]
+    assert records[-1].labels == {"nodule": True}
+    said = "\n".join(remarks(records))
+    assert "not read: Befund." in said and "no known finding: Herzvergrößerung 1, xyz 1." in said
+
+
+def test_a_number_that_was_saved_as_a_float_is_the_same_patient_and_study(read):
+    rows = "id,image,patient,tags\n" + "".join(f"{n}#,{n}.png,{n}#,mass\n" for n in range(30))
+    assert read(rows.replace("#", ".0")) == read(rows.replace("#", ""))
