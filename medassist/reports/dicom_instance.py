@@ -9,6 +9,7 @@ from pydicom.dataset import FileMetaDataset
 from pydicom.uid import ExplicitVRLittleEndian
 
 from medassist import __version__
+from medassist.reports.character_sets import choose_character_set
 from medassist.reports.document import SEXES, TITLE, Document
 from medassist.reports.identifiers import content_key, derived_uid, is_uid, referable_images
 from medassist.reports.notation import parse_date, parse_time
@@ -24,7 +25,6 @@ Reference = tuple[str, str, str, str]
 def new_instance(document: Document, sop_class: str, modality: str, series_number: int) -> Dataset:
     report = document.report
     instance = Dataset()
-    instance.SpecificCharacterSet = "ISO_IR 192"
     instance.SOPClassUID = sop_class
     instance.SOPInstanceUID = derived_uid(content_key(report), sop_class)
     instance.SeriesInstanceUID = _series_uid(document, sop_class)
@@ -51,6 +51,7 @@ def new_instance(document: Document, sop_class: str, modality: str, series_numbe
 
 
 def encode(instance: Dataset) -> bytes:
+    choose_character_set(instance)
     instance.file_meta = FileMetaDataset()
     instance.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
     output = io.BytesIO()

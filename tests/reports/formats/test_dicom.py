@@ -173,3 +173,19 @@ def test_sr_round_trip(report):
 def test_pdf_round_trip(report):
     instance = instance_of(report, "dicom-pdf")
     assert instance.EncapsulatedDocument[: instance.EncapsulatedDocumentLength] == export(report, "pdf")
+
+
+@both
+@pytest.mark.parametrize(("findings", "kept"), [("Норма.", True), ("正常", False)])
+def test_a_cyrillic_accession_number_is_kept_if_a_valid_file_can_hold_it(faults, format, findings, kept):
+    accession = "РЕНТГЕН-2024-001"
+    header = replace(
+        HEADER, patient=Patient("Тестов^Пётр", "1"), study=replace(HEADER.study, accession=accession)
+    )
+    data = export(with_text(replace(SIGNED, headers=(header,)), findings=findings), format)
+    assert faults(data) == []
+    instance = read_dicom(data)
+    assert (instance.PatientName, instance.AccessionNumber) == (
+        "Тестов^Пётр",
+        accession * (kept or format == "dicom-pdf"),
+    )
