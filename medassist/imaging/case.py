@@ -56,6 +56,8 @@ class Header:
     body_part: str = ""
     view_position: str = ""
     spacing: Spacing | None = None
+    pixel_aspect: float = 1.0
+    """A pixel's height over its width. It counts only where there is no `spacing`."""
 
 
 @dataclass(frozen=True, eq=False)

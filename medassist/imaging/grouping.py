@@ -23,7 +23,7 @@ from medassist.imaging.identity import (
 )
 from medassist.imaging.limits import LIMITS, Limits
 from medassist.imaging.reading import open_image, read_image
-from medassist.imaging.sources import Source, Sources
+from medassist.imaging.sources import Source, Sources, without_clutter
 from medassist.imaging.untagged import MOST_UNTAGGED_VIEWS, FrontalOfPair, Untagged, grouped
 
 __all__ = [
@@ -81,7 +81,7 @@ def read_case(paths: Paths, *, limits: Limits = LIMITS, smallest_side: int | Non
     strays: list[ImageError] = []
     with closing(Sources(limits)) as sources:
         sources.check_count(given)
-        for source in given:
+        for source in without_clutter(given):
             inside: list[_View] = []
             for found in _scan(sources, source, limits):
                 if isinstance(found, _View):
@@ -260,7 +260,7 @@ def find_studies(
         closing(FoundStudies(limits, untagged, frontal_of_pair)) as found,
     ):
         sources.check_count(given)
-        found.add(sources, given)
+        found.add(sources, without_clutter(given))
         yield found
 
 

@@ -27,5 +27,7 @@ class Correction:
         if header.spacing and self.quarter_turns % 2:
             turned = replace(header.spacing, row_mm=header.spacing.column_mm, column_mm=header.spacing.row_mm)
             header = replace(header, spacing=turned)
+        if self.quarter_turns % 2:
+            header = replace(header, pixel_aspect=1 / header.pixel_aspect)
         overlay = None if image.overlay is None else np.rot90(image.overlay, self.quarter_turns)
         return replace(image, pixels=np.ascontiguousarray(pixels, np.float32), header=header, overlay=overlay)

@@ -36,8 +36,10 @@ def key_images(images: tuple[Image, ...]) -> list[KeyImage]:
 
 def _key_image(image: Image, place: str) -> KeyImage:
     rows, columns = image.pixels.shape
-    spacing = image.header.spacing
-    width, height = (columns * spacing.column_mm, rows * spacing.row_mm) if spacing else (columns, rows)
+    spacing, aspect = image.header.spacing, image.header.pixel_aspect
+    width, height = (
+        (columns * spacing.column_mm, rows * spacing.row_mm) if spacing else (columns, rows * aspect)
+    )
     scale = min(BOX_MM[0] / width, BOX_MM[1] / height)
     width_mm, height_mm = max(width * scale, 1.0), max(height * scale, 1.0)
     size = (min(columns, round(width_mm * _PIXELS_PER_MM)), min(rows, round(height_mm * _PIXELS_PER_MM)))

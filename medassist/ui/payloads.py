@@ -84,6 +84,7 @@ def views(worklist: Worklist, stored: Record) -> list[Json]:
                 "position": view.header.view_position,
                 "projection": labels.projection_of(view.header),
                 "spacing": view.header.spacing,
+                "pixel_aspect": view.header.pixel_aspect,
                 "corners": labels.corners(view.header, view.source)
                 | {"position": [view.header.view_position]},
                 "warnings": view.warnings,

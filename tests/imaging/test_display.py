@@ -200,3 +200,12 @@ def test_a_marker_in_an_overlay_is_kept_apart_and_shown_where_it_belongs(read):
     assert (
         small.overlay.shape == small.pixels.shape and small.overlay[:2, 1:3].sum() == small.overlay.sum() == 4
     )
+
+
+def test_a_voi_lut_that_is_shorter_than_it_declares_is_passed_over(read):
+    short = lut(range(100))
+    short[0].LUTDescriptor = [4096, 0, 16]
+    beside_a_window, alone = read(dicom(VOILUTSequence=short, **WINDOW)), read(dicom(VOILUTSequence=short))
+    assert_allclose(beside_a_window.pixels, windowed(VALUES), atol=1e-6)
+    assert_allclose(alone.pixels, stretch(VALUES), atol=1e-6)
+    assert beside_a_window.warnings == () and "lookup table is damaged" in alone.warnings[0]

@@ -1,5 +1,7 @@
 import os
 import tracemalloc
+import zlib
+from zipfile import ZipFile
 
 import pytest
 from pydicom import uid
@@ -31,6 +33,48 @@ def test_a_cd_is_sorted_by_patient_and_study(tmp_path, form):
     assert studies == [["cd/A/2", "cd/A/1"], ["cd/A/3"], ["cd/B/1"]]
     assert list(skipped) == ["cd/B/report", "cd/README.TXT"]
     assert "Structured Report" in skipped["cd/B/report"]
+
+
+@pytest.mark.parametrize("form", ["folder", "zip", "upload"])
+@pytest.mark.parametrize(
+    ("files", "strays"),
+    [
+        ({"DICOMDIR/P1/IM1.dcm": CD["A/2"], "DICOMDIR/Thumbs.db": b"\0"}, []),
+        (
+            {"P1/IM1.dcm": CD["A/2"], "DICOMDIR": b"", "logo.png": PNG, "web/1.jpg": PNG},
+            ["logo.png", "web/1.jpg"],
+        ),
+    ],
+)
+def test_only_a_cds_radiographs_become_cases(tmp_path, form, files, strays):
+    given = zip_of(files, tmp_path / "cd") if form == "zip" else folder_of(files, tmp_path / "cd")
+    assert len(read_case(given).views) == 1
+    if form == "upload":
+        paths = [(given / name).rename(tmp_path / str(number)) for number, name in enumerate(files)]
+        studies, skipped = sort(paths, names=[f"cd/{name}" for name in files])
+    else:
+        studies, skipped = sort(given)
+    assert (studies, list(skipped)) == ([[f"cd/{next(iter(files))}"]], [f"cd/{name}" for name in strays])
+
+
+def test_a_picture_outside_the_cd_is_a_case(tmp_path):
+    folder = folder_of({"cd/DICOMDIR": b"", "cd/1": CD["A/2"], "cd2/chest.png": PNG}, tmp_path / "x")
+    assert sort(folder) == ([["x/cd/1"], ["x/cd2/chest.png"]], {})
+
+
+@pytest.mark.parametrize("fault", [None, "checksum", "size"])
+def test_a_deflate64_zip_is_read_and_checked(tmp_path, fault):
+    # Without repeats, Deflate and Deflate64 are the same code.
+    packer = zlib.compressobj(wbits=-15, strategy=zlib.Z_HUFFMAN_ONLY)
+    with ZipFile(tmp_path / "z", "w") as archive:
+        archive.writestr("a", packer.compress(CD["A/2"]) + packer.flush())
+        member = archive.getinfo("a")
+        member.compress_type, member.file_size = 9, len(CD["A/2"]) - (fault == "size")
+        member.CRC = zlib.crc32(CD["A/2"]) ^ (fault == "checksum")
+    studies, skipped = sort(tmp_path / "z")
+    assert (studies, ["damaged" in why for why in skipped.values()]) == (
+        ([], [True]) if fault else ([["z/a"]], [])
+    )
 
 
 def test_a_real_cd(collections):

@@ -5,6 +5,8 @@ import pytest
 
 from medassist.imaging import read_header
 from medassist.imaging.case import Spacing
+from medassist.imaging.orientation import Correction
+from medassist.reports.key_images import key_images
 from tests.imaging.samples import dicom, encoded
 
 
@@ -54,6 +56,10 @@ def test_spacing(read, tags, spacing):
         ({"PatientAge": "000D"}, 0),
         ({"PatientAge": "000Y"}, None),
         ({"PatientBirthDate": "20100101", "StudyDate": "20140101"}, 4),
+        ({"PatientBirthDate": "00010101", "StudyDate": "20240101"}, None),
+        ({"PatientBirthDate": "19000101", "StudyDate": "20040101"}, None),
+        ({"PatientBirthDate": "19010101", "StudyDate": "20240101"}, None),
+        ({"PatientAge": "999Y"}, None),
     ],
 )
 def test_age(read, tags, years):
@@ -77,3 +83,17 @@ def test_reading_prints_no_tag_and_imports_no_torch(tmp_path):
         [sys.executable, "-c", script, tmp_path / "image"], capture_output=True, text=True
     )
     assert result.returncode == 0 and "SECRET" not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("placeholder", ["00010101", "18581117", "19000101", "99991231"])
+def test_a_placeholder_is_no_birth_date(read, placeholder):
+    assert read(dicom(PatientBirthDate=placeholder)).header.patient.birth_date == ""
+
+
+@pytest.mark.parametrize(("ratio", "aspect"), [([2, 1], 2), ([3, 4], 0.75), ([0, 0], 1), ([1, 999], 1)])
+def test_pixel_aspect_ratio_shapes_the_key_image_and_gives_no_millimetres(read, ratio, aspect):
+    image = read(dicom(PixelAspectRatio=ratio))
+    upright, turned = key_images((image, Correction(1).apply(image)))
+    assert upright.height_mm / upright.width_mm == pytest.approx(48 * aspect / 64)
+    assert turned.width_mm / turned.height_mm == pytest.approx(48 * aspect / 64)
+    assert image.header.spacing is None

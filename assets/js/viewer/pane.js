@@ -42,7 +42,8 @@ export class Pane {
 
   get toScreen() {
     const { clientWidth, clientHeight } = this.canvas;
-    return placement(this.picture, this.view.spacing, this.look, this.own.pose, clientWidth, clientHeight);
+    const spacing = this.view.spacing ?? { row_mm: this.view.pixel_aspect ?? 1, column_mm: 1 };
+    return placement(this.picture, spacing, this.look, this.own.pose, clientWidth, clientHeight);
   }
 
   /** Each view keeps its own look, pose and measurements while its case is open. */

@@ -10,6 +10,7 @@ from medassist.imaging.case import Pixels
 from medassist.imaging.dicom.bits import padding_of, stored_values
 from medassist.imaging.dicom.lookup import Lut, luts_in
 from medassist.imaging.dicom.tags import for_first_frame, number, numbers, text
+from medassist.imaging.dicom.tags import values as tag_values
 from medassist.imaging.errors import ImageError
 from medassist.imaging.levels import Samples, look_up, stretched
 
@@ -47,6 +48,10 @@ def _brightness(dataset: Dataset, stored: Samples, notes: list[str]) -> Callable
     if offered and voi is not offered[0]:
         instead = "another of its windows" if voi else "the full range of its values"
         notes.append(f"The file's window misses its pixels, so the image is shown with {instead}.")
+    if not offered and _has_voi_lut(dataset):
+        notes.append(
+            "The file's lookup table is damaged, so the image is shown with the full range of its values."
+        )
     inverted = _inverted(dataset, notes)
     blanked = None
     if voi is None:
@@ -83,10 +88,14 @@ def _voi_transforms(dataset: Dataset, signed_input: bool) -> Iterator[Transform]
     for centre, width in zip(numbers(source, "WindowCenter"), numbers(source, "WindowWidth"), strict=False):
         if width > 0:
             yield partial(_windowed, centre=centre, width=width, function=function)
-    for lut in luts_in(
-        source, "VOILUTSequence", signed_input or number(dataset, "PixelRepresentation", 0) == 1
-    ):
+    signed = signed_input or number(dataset, "PixelRepresentation", 0) == 1
+    for lut in luts_in(source, "VOILUTSequence", signed, optional=True):
         yield partial(_looked_up, lut=lut)
+
+
+def _has_voi_lut(dataset: Dataset) -> bool:
+    luts = tag_values(for_first_frame(dataset, "FrameVOILUTSequence"), "VOILUTSequence")
+    return any(tag_values(lut, "LUTData") for lut in luts)
 
 
 def _windowed(values: Samples, centre: float, width: float, function: str) -> Samples:

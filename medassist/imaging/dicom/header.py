@@ -9,6 +9,10 @@ from medassist.imaging.case import Header, Patient, Spacing, Study
 from medassist.imaging.dicom.tags import for_first_frame, numbers, text, values
 
 _YEARS = {"D": 1 / 365.25, "W": 7 / 365.25, "M": 1 / 12, "Y": 1, "": 1}
+_OLDEST_YEARS = 120
+# What systems write for an unknown birth date is this day or an earlier one, or lies in the future.
+_LAST_PLACEHOLDER = "19000101"
+_MOST_ASPECT = 10
 
 
 def header_of(dataset: Dataset) -> Header:
@@ -22,6 +26,7 @@ def header_of(dataset: Dataset) -> Header:
         body_part=text(dataset, "BodyPartExamined").upper(),
         view_position=text(dataset, "ViewPosition").upper(),
         spacing=_spacing(dataset),
+        pixel_aspect=_pixel_aspect(dataset),
     )
 
 
@@ -35,7 +40,7 @@ def patient_of(dataset: Dataset) -> Patient:
     return Patient(
         name=text(dataset, "PatientName"),
         id=text(dataset, "PatientID"),
-        birth_date=_date(dataset, "PatientBirthDate"),
+        birth_date=_birth_date(dataset),
         sex=text(dataset, "PatientSex").upper(),
         age_years=_age_years(dataset),
         species=text(dataset, "PatientSpeciesDescription") or next(iter(species), ""),
@@ -77,12 +82,21 @@ def _date(dataset: Dataset, keyword: str) -> str:
     return digits
 
 
+def _birth_date(dataset: Dataset) -> str:
+    born, imaged = _date(dataset, "PatientBirthDate"), _date(dataset, "StudyDate")
+    if born <= _LAST_PLACEHOLDER or int(born[:4]) > datetime.now().year + 1:
+        return ""
+    return "" if imaged and int(imaged[:4]) - int(born[:4]) > _OLDEST_YEARS else born
+
+
 def _age_years(dataset: Dataset) -> float | None:
     stated = re.fullmatch(r"(\d{1,3}) ?([DWMY]?)", text(dataset, "PatientAge").upper())
     # Anonymisers write 000Y, and a newborn's age is in days.
     if stated and (int(stated[1]) or stated[2] == "D"):
-        return int(stated[1]) * _YEARS[stated[2]]
-    born, imaged = _date(dataset, "PatientBirthDate"), _date(dataset, "StudyDate")
+        years = int(stated[1]) * _YEARS[stated[2]]
+        if years <= _OLDEST_YEARS:
+            return years
+    born, imaged = _birth_date(dataset), _date(dataset, "StudyDate")
     if born and imaged > born:
         return (datetime.strptime(imaged, "%Y%m%d") - datetime.strptime(born, "%Y%m%d")).days / 365.25
     return None
@@ -95,6 +109,11 @@ def _spacing(dataset: Dataset) -> Spacing | None:
     if stated and (stated != detector or text(dataset, "PixelSpacingCalibrationType")):
         return Spacing(*stated, at_detector=False)
     return Spacing(*detector, at_detector=True) if detector else None
+
+
+def _pixel_aspect(dataset: Dataset) -> float:
+    down, across = _pair(dataset, "PixelAspectRatio") or (1.0, 1.0)
+    return down / across if 1 / _MOST_ASPECT <= down / across <= _MOST_ASPECT else 1.0
 
 
 def _pair(dataset: Dataset, keyword: str) -> tuple[float, float] | None:

@@ -22,7 +22,8 @@ class Lut:
         ]
 
 
-def luts_in(dataset: Dataset, keyword: str, signed_input: bool) -> list[Lut]:
+def luts_in(dataset: Dataset, keyword: str, signed_input: bool, optional: bool = False) -> list[Lut]:
+    """A damaged table is an error, unless it is `optional`: then it is left out."""
     found = []
     for item in values(dataset, keyword):
         descriptor, data = values(item, "LUTDescriptor"), values(item, "LUTData")
@@ -37,6 +38,8 @@ def luts_in(dataset: Dataset, keyword: str, signed_input: bool) -> list[Lut]:
             entries = entries.astype("<u2").view(np.uint8)
         # A count of 65,535 for 65,536 entries, or the reverse, is a common slip.
         if len(entries) < count - 1:
+            if optional:
+                continue
             raise ImageError("the file is damaged: a lookup table is shorter than it declares.")
         if first >= 0x8000 and (signed_input or descriptor[1] < 0):
             first -= 0x10000
