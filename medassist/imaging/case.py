@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.float32]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,9 @@ class Patient:
     sex: str = ""
     age_years: float | None = None
     species: str = ""
+    issuer: str = ""
+    """Who gave out the id. Two issuers may give one id to two people."""
+    issuer_oid: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,8 @@ class Header:
     body_part: str = ""
     view_position: str = ""
     spacing: Spacing | None = None
+    pixel_aspect: float = 1.0
+    """A pixel's height over its width. It counts only where there is no `spacing`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +67,12 @@ class Image:
     source: str = ""
     header: Header = Header()
     warnings: tuple[str, ...] = ()
+    overlay: Mask | None = field(default=None, repr=False)
+    """Where the file's overlay planes are set. They may name the patient, so they are not in `pixels`."""
+
+    @property
+    def pixels_with_overlay(self) -> Pixels:
+        return self.pixels if self.overlay is None else np.where(self.overlay, np.float32(1), self.pixels)
 
 
 @dataclass(frozen=True, eq=False)

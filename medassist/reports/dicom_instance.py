@@ -9,6 +9,7 @@ from pydicom.dataset import FileMetaDataset
 from pydicom.uid import ExplicitVRLittleEndian
 
 from medassist import __version__
+from medassist.reports.character_sets import choose_character_set
 from medassist.reports.document import SEXES, TITLE, Document
 from medassist.reports.identifiers import content_key, derived_uid, is_uid, referable_images
 from medassist.reports.notation import parse_date, parse_time
@@ -24,7 +25,6 @@ Reference = tuple[str, str, str, str]
 def new_instance(document: Document, sop_class: str, modality: str, series_number: int) -> Dataset:
     report = document.report
     instance = Dataset()
-    instance.SpecificCharacterSet = "ISO_IR 192"
     instance.SOPClassUID = sop_class
     instance.SOPInstanceUID = derived_uid(content_key(report), sop_class)
     instance.SeriesInstanceUID = _series_uid(document, sop_class)
@@ -51,6 +51,7 @@ def new_instance(document: Document, sop_class: str, modality: str, series_numbe
 
 
 def encode(instance: Dataset) -> bytes:
+    choose_character_set(instance)
     instance.file_meta = FileMetaDataset()
     instance.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
     output = io.BytesIO()
@@ -113,13 +114,22 @@ def _add_patient(instance: Dataset, document: Document) -> None:
     patient = document.patient
     instance.PatientName = person_name(patient.name)
     instance.PatientID = _single_value(patient.id)[:_LONG_STRING]
+    if issuer := _single_value(patient.issuer)[:_LONG_STRING]:
+        instance.IssuerOfPatientID = issuer
+    if is_uid(patient.issuer_oid):
+        qualifiers = item(UniversalEntityID=patient.issuer_oid, UniversalEntityIDType="ISO")
+        instance.IssuerOfPatientIDQualifiersSequence = [qualifiers]
     instance.PatientBirthDate = _date(patient.birth_date)
     instance.PatientSex = patient.sex.upper() if patient.sex.upper() in SEXES else ""
     if patient.age_years is not None and 1 <= patient.age_years < 1000:
         instance.PatientAge = f"{int(patient.age_years):03}Y"
     if document.deidentified:
-        instance.PatientIdentityRemoved = "YES"
-        instance.DeidentificationMethod = "Identifiers dropped; typed and burned-in text remains"
+        instance.PatientIdentityRemoved = "YES" if document.identity_removed else "NO"
+    if document.identity_removed:
+        instance.DeidentificationMethod = [
+            "Identifiers dropped; text searched for them and for dates",
+            "Key images checked by a person, or left out",
+        ]
 
 
 def _add_study(instance: Dataset, document: Document) -> None:

@@ -187,11 +187,25 @@ def test_a_contradiction_in_polarity_is_pointed_out(read):
     assert read(dicom(PresentationLUTShape="INVERSE", **MONOCHROME1)).warnings == ()
 
 
-def test_a_marker_in_an_overlay_is_shown_where_it_belongs(read):
+def test_a_marker_in_an_overlay_is_kept_apart_and_shown_where_it_belongs(read):
     dataset = dicom(**WINDOW)
     overlay = [(0x10, "US", 4), (0x11, "US", 8), (0x40, "CS", "G"), (0x50, "SS", [0, 3]), (0x100, "US", 1)]
     for element, vr, value in [*overlay, (0x102, "US", 0), (0x3000, "OW", b"\x0f" * 4)]:
         dataset.add_new((0x6002, element), vr, value)
     expected = windowed(VALUES)
+    image, small = read(dataset), read(dataset, smallest_side=24)
+    assert_allclose(image.pixels, expected, atol=1e-6)
     expected[:3, 2:6] = 1
-    assert_allclose(read(dataset).pixels, expected, atol=1e-6)
+    assert_allclose(image.pixels_with_overlay, expected, atol=1e-6)
+    assert (
+        small.overlay.shape == small.pixels.shape and small.overlay[:2, 1:3].sum() == small.overlay.sum() == 4
+    )
+
+
+def test_a_voi_lut_that_is_shorter_than_it_declares_is_passed_over(read):
+    short = lut(range(100))
+    short[0].LUTDescriptor = [4096, 0, 16]
+    beside_a_window, alone = read(dicom(VOILUTSequence=short, **WINDOW)), read(dicom(VOILUTSequence=short))
+    assert_allclose(beside_a_window.pixels, windowed(VALUES), atol=1e-6)
+    assert_allclose(alone.pixels, stretch(VALUES), atol=1e-6)
+    assert beside_a_window.warnings == () and "lookup table is damaged" in alone.warnings[0]
