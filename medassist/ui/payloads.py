@@ -64,6 +64,7 @@ def record(worklist: Worklist, stored: Record) -> Json:
         "look_for": stored.summary.look_for,
         "late_views": stored.summary.late_views,
         "edited": stored.edited,
+        "authors": dict(stored.authors),
         "forced": stored.forced,
         "overrides": dict(stored.overrides),
         "editor_state": stored.editor_state,

@@ -13,6 +13,7 @@ from medassist.worklist.records import (
     Record,
     Results,
     Summary,
+    UnsignedText,
     View,
 )
 from medassist.worklist.worklist import Worklist
@@ -33,6 +34,7 @@ __all__ = [
     "Results",
     "StorageError",
     "Summary",
+    "UnsignedText",
     "View",
     "Worklist",
 ]

@@ -17,6 +17,30 @@ _MIGRATIONS = {
     1: """
         ALTER TABLE cases ADD COLUMN model_look_for TEXT NOT NULL DEFAULT '[]';
         ALTER TABLE cases ADD COLUMN look_for TEXT NOT NULL DEFAULT '[]';
+        CREATE TABLE authors (
+            case_id TEXT NOT NULL REFERENCES cases ON DELETE CASCADE,
+            section TEXT NOT NULL,
+            user TEXT,
+            tab TEXT NOT NULL,
+            signed INTEGER NOT NULL,
+            PRIMARY KEY (case_id, section)
+        );
+        CREATE TABLE unsigned_texts (
+            id INTEGER PRIMARY KEY,
+            case_id TEXT NOT NULL REFERENCES cases ON DELETE CASCADE,
+            version INTEGER NOT NULL,
+            section TEXT NOT NULL,
+            text TEXT NOT NULL,
+            author TEXT,
+            fate TEXT NOT NULL,
+            user TEXT,
+            time TEXT NOT NULL
+        );
+        CREATE INDEX unsigned_texts_by_case ON unsigned_texts (case_id);
+        -- Version 1 did not know who wrote what, so all of an edited draft counts as somebody's.
+        INSERT INTO authors SELECT id, column1, NULL, '', 0
+        FROM cases, (VALUES ('indication'), ('comparison'), ('technique'), ('findings'), ('impression'))
+        WHERE revision > 0 AND status = 'draft';
     """,
 }
 

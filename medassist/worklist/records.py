@@ -14,6 +14,7 @@ from medassist.reports.report import Report, ReportStatus, Sections
 
 State = Literal["waiting", "analysed", "not chest", "failed"]
 Order = Literal["urgency", "date"]
+Fate = Literal["replaced", "discarded", "set aside"]
 
 MAX_SECTION = 100_000
 MAX_EDITOR_STATE = 2_000_000
@@ -85,6 +86,23 @@ class Record:
     editor_state: str
     forced: bool
     corrections: tuple[Correction, ...]
+    authors: Mapping[str, str | None] = field(default_factory=dict)
+    """The user who last changed each section, for those that a person has changed."""
+
+
+@dataclass(frozen=True)
+class UnsignedText:
+    """A section as somebody wrote it, which the report no longer holds."""
+
+    version: int
+    section: str
+    text: str
+    author: str | None
+    fate: Fate
+    """Replaced from another tab, discarded with its amendment, or set aside for the text of another tab."""
+    user: str | None
+    """Who did that."""
+    time: datetime
 
 
 @dataclass(frozen=True)

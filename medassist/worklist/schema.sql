@@ -73,6 +73,30 @@ BEGIN
     SELECT RAISE(ABORT, 'a signed report cannot be changed');
 END;
 
+-- Who last changed each section, and whether a signed version holds that text.
+CREATE TABLE authors (
+    case_id TEXT NOT NULL REFERENCES cases ON DELETE CASCADE,
+    section TEXT NOT NULL,
+    user TEXT,
+    tab TEXT NOT NULL,
+    signed INTEGER NOT NULL,
+    PRIMARY KEY (case_id, section)
+);
+
+-- What people wrote, and no version holds any more.
+CREATE TABLE unsigned_texts (
+    id INTEGER PRIMARY KEY,
+    case_id TEXT NOT NULL REFERENCES cases ON DELETE CASCADE,
+    version INTEGER NOT NULL,
+    section TEXT NOT NULL,
+    text TEXT NOT NULL,
+    author TEXT,
+    fate TEXT NOT NULL,
+    user TEXT,
+    time TEXT NOT NULL
+);
+CREATE INDEX unsigned_texts_by_case ON unsigned_texts (case_id);
+
 -- Outlives the case, and so holds nothing about the patient.
 CREATE TABLE audit (
     id INTEGER PRIMARY KEY,

@@ -15,7 +15,7 @@ from medassist.findings.reader import asserted
 from medassist.imaging.orientation import Correction
 from medassist.reports.report import Report, Signature
 from medassist.reports.technique import technique_of
-from medassist.worklist import audit
+from medassist.worklist import audit, authorship
 from medassist.worklist.errors import Conflict
 from medassist.worklist.records import MAX_NAME, Basis, Edit, check_text
 from medassist.worklist.search import case_row, fold
@@ -99,12 +99,16 @@ def save(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | Non
     _take_turn(db, case, basis)
     if basis.input_revision not in (None, case["input_revision"]):
         edit = _with_new_views(edit, report)
+    authorship.note_write(db, report, edit.sections, user, basis.tab)
     put(db, edited(case, report, edit), edit)
     audit.note_once(db, case_id, "edited", user)
 
 
 def sign(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | None, signer: str) -> None:
-    signer = " ".join((user or signer).split())
+    shown, signer = " ".join(signer.split()), " ".join((user or signer).split())
+    # A tab sends the name that it shows.
+    if basis.tab and shown not in ("", signer):
+        raise MedAssistError(f"This was not signed, because {signer} is logged in now. Reload the page.")
     if not signer:
         raise MedAssistError("Give the name of the person who signs.")
     check_text("The signer's name", signer, MAX_NAME)
@@ -122,6 +126,8 @@ def sign(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | Non
             "Open it again from the worklist: your text is kept."
         )
     _take_turn(db, case, basis)
+    authorship.note_write(db, report, edit.sections, user, basis.tab)
+    authorship.note_signature(db, case_id)
     report = edited(case, report, edit)
     findings = report.findings + _marks_stated(case, edit)
     put(db, replace(report, findings=findings, signature=Signature(signer, datetime.now(UTC))), edit)
@@ -151,8 +157,14 @@ def discard_amendment(db: Connection, case_id: str, basis: Basis, user: str | No
     if report.signature or not report.amends:
         raise Conflict("This report has no unsigned amendment.")
     db.execute("DELETE FROM reports WHERE id = ?", (report.id,))
-    _list(db, *latest(db, case_id))
+    signed, edit = latest(db, case_id)
+    authorship.note_discard(db, report, signed, user)
+    _list(db, signed, edit)
     audit.note(db, case_id, "amendment discarded", user, f"version {report.version}")
+
+
+def is_behind(db: Connection, case_id: str, basis: Basis) -> bool:
+    return _is_behind(case_row(db, case_id), basis)
 
 
 def _marks_stated(case: Row, edit: Edit) -> tuple[str, ...]:
@@ -198,9 +210,13 @@ def _repeats(case: Row, basis: Basis, report: Report, edit: Edit) -> bool:
     return _wrote_last(case, basis) and report.sections == edit.sections
 
 
+def _is_behind(case: Row, basis: Basis) -> bool:
+    return basis.revision != case["revision"] and not _wrote_last(case, basis)
+
+
 def _take_turn(db: Connection, case: Row, basis: Basis) -> None:
     ours = _wrote_last(case, basis)
-    if basis.revision != case["revision"] and not ours:
+    if _is_behind(case, basis):
         raise Conflict("This report was changed in another tab or by someone else, so this was not saved.")
     db.execute(
         "UPDATE cases SET revision = revision + 1, last_tab = ?, last_sequence = ? WHERE id = ?",

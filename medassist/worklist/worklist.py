@@ -9,12 +9,12 @@ from medassist.errors import MedAssistError
 from medassist.findings.reader import asserted
 from medassist.imaging.case import Case
 from medassist.reports import exports
-from medassist.reports.report import Report
-from medassist.worklist import analyses, audit, macros, search, studies, versions
+from medassist.reports.report import Report, Sections
+from medassist.worklist import analyses, audit, authorship, macros, search, studies, versions
 from medassist.worklist.cases import Cases
 from medassist.worklist.errors import StorageError, log_fault, storage_errors
 from medassist.worklist.priority import PROCESSOR
-from medassist.worklist.records import Basis, Edit, Export, Record
+from medassist.worklist.records import Basis, Edit, Export, Record, UnsignedText
 
 _FORMATS_WITH_IMAGES = ("pdf", "docx", "dicom-pdf")
 
@@ -42,7 +42,10 @@ class Worklist(Cases):
     def sign(
         self, case_id: str, edit: Edit, basis: Basis, user: str | None = None, signer: str = ""
     ) -> Record:
-        """Signs `edit`, whatever was saved before. `signer` counts only when nobody is logged in."""
+        """Signs `edit`, whatever was saved before. `signer` counts only when nobody is logged in.
+
+        From a tab, `signer` is the name that it shows, so one that is not `user`'s is refused.
+        """
         with self._database.write() as db:
             versions.sign(db, case_id, edit, basis, user, signer)
             record = _record(db, case_id)
@@ -63,6 +66,20 @@ class Worklist(Cases):
         with self._database.write() as db:
             versions.discard_amendment(db, case_id, basis, user)
             return _record(db, case_id)
+
+    def is_behind(self, case_id: str, basis: Basis) -> bool:
+        """Whether somebody else has written since, so that a write on this basis would conflict."""
+        with self._database.read() as db:
+            return versions.is_behind(db, case_id, basis)
+
+    def set_aside(self, case_id: str, sections: Sections, user: str | None = None) -> None:
+        """Keeps the sections that differ from the report's, for a user who gives way to another's text."""
+        with self._database.write() as db:
+            authorship.set_aside(db, versions.latest(db, case_id)[0], sections, user)
+
+    def unsigned_texts(self, case_id: str) -> tuple[UnsignedText, ...]:
+        with self._database.read() as db:
+            return authorship.unsigned_texts(db, case_id)
 
     def versions(self, case_id: str) -> tuple[Report, ...]:
         with self._database.read() as db:
@@ -199,4 +216,5 @@ def _record(db: Connection, case_id: str) -> Record:
         editor_state=edit.editor_state,
         forced=bool(case["forced"]),
         corrections=tuple(view.correction for view in studies.views(db, case_id)),
+        authors=authorship.authors(db, case_id),
     )

@@ -44,10 +44,18 @@ def test_a_worklist_of_version_1_opens_whole(old_home):
         ).report.signature
 
 
+def test_a_draft_of_version_1_is_kept_when_somebody_writes_over_it(old_home):
+    with Worklist(old_home) as worklist:
+        (draft,) = worklist.search(Query(status="draft")).rows
+        worklist.save(draft.id, typed("Other words."), Basis(worklist.record(draft.id).revision, "tab"))
+        assert "My words." in [kept.text for kept in worklist.unsigned_texts(draft.id)]
+
+
 def test_a_migrated_worklist_has_the_columns_of_a_new_one(old_home, tmp_path):
     for home in (old_home, old_home, tmp_path):
         Worklist(home).close()
-    for question in ("PRAGMA table_info(cases)", "PRAGMA user_version"):
+    columns = [f"PRAGMA table_info({table})" for table in ("cases", "authors", "unsigned_texts")]
+    for question in (*columns, "SELECT name FROM sqlite_master ORDER BY name", "PRAGMA user_version"):
         assert ask(old_home, question) == ask(tmp_path, question)
 
 

@@ -21,6 +21,19 @@ def save(desk: TheDesk, case_id: str, edit: Edit, basis: Basis) -> Json:
     return {"record": payloads.record(desk.worklist, stored), "warnings": check(edit)}
 
 
+@router.post("/newer")
+def newer(desk: TheDesk, case_id: str, basis: Basis) -> Json | None:
+    """The report, if somebody else has written since. An open tab asks this every few seconds."""
+    if not desk.worklist.is_behind(case_id, basis):
+        return None
+    return payloads.record(desk.worklist, desk.worklist.record(case_id))
+
+
+@router.post("/set-aside")
+def set_aside(desk: TheDesk, case_id: str, edit: Edit) -> None:
+    desk.worklist.set_aside(case_id, edit.sections, desk.user)
+
+
 @router.post("/check")
 def check(edit: Edit) -> list[str]:
     return check_report(edit.sections, edit.overrides)
@@ -54,7 +67,8 @@ def discard_amendment(desk: TheDesk, case_id: str, basis: Basis) -> None:
 @router.get("/history")
 def history(desk: TheDesk, case_id: str) -> Json:
     versions = [payloads.version(report) for report in desk.worklist.versions(case_id)]
-    return {"versions": versions, "events": desk.worklist.audit(case_id)}
+    texts = desk.worklist.unsigned_texts(case_id)
+    return {"versions": versions, "unsigned_texts": texts, "events": desk.worklist.audit(case_id)}
 
 
 @router.post("/export")
