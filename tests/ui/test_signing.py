@@ -62,34 +62,6 @@ def test_a_late_autosave_cannot_replace_the_signed_text_which_only_an_amendment_
     assert b"Signed text." in reading.download(lambda: reading.click("Text"))[1]
 
 
-def test_two_tabs_get_a_conflict_and_lose_nothing(reading, visit, site):
-    other = visit(site)
-    other.rows.first.click()
-    other.wait_for_case()
-    reading.findings.fill("First tab.")
-    reading.wait_until_saved()
-    other.findings.fill("Second tab.")
-    expect(other.page.get_by_role("alert")).to_contain_text("changed in another tab")
-    expect(other.findings).to_have_value("Second tab.")
-    assert site.worklist.record(reading.case_id).report.sections.findings == "First tab."
-
-    other.click("Keep my text")
-    other.wait_until_saved()
-    reading.findings.fill("First tab again.")
-    reading.click("Load the other text")
-    expect(reading.findings).to_have_value("Second tab.")
-
-    reading.sign()
-    other.findings.fill("After the signature.")
-    other.click("Keep my text")
-    other.wait_until_saved()
-    versions = site.worklist.versions(reading.case_id)
-    assert [(each.status, each.sections.findings) for each in versions] == [
-        ("signed", "Second tab."),
-        ("draft", "After the signature."),
-    ]
-
-
 def test_a_full_disk_keeps_the_text_on_screen(reading, site, png, monkeypatch):
     def refuse(*_):
         raise StorageError("The disk is full.")

@@ -1,12 +1,11 @@
 // Saving drafts as they are typed. Whatever goes wrong, the text stays on screen.
 
-import { get, post } from "../api.js";
+import { post } from "../api.js";
 import { $, button, debounce, el, fill } from "../dom.js";
 import { isEditable, state, update, watch } from "../state.js";
+import { catchUp, CONFLICT, GONE } from "./colleagues.js";
 import { payloadOf, redraftsDone } from "./editor.js";
 
-const CONFLICT = 409;
-const GONE = 404;
 const RETRY_MS = 5000;
 const TAB = crypto.getRandomValues(new Uint32Array(4)).join("-");
 
@@ -24,7 +23,9 @@ export const basis = () => ({
   sequence: ++sequence,
 });
 
-const isUnsaved = () => isEditable() && state.edit !== saved;
+export const hasClash = () => problem?.status === CONFLICT;
+
+export const isUnsaved = () => isEditable() && state.edit !== saved;
 
 /** The server holds `edit`, or there is no point in keeping it. */
 export function settle(edit) {
@@ -38,7 +39,7 @@ export function showProblem(error) {
 }
 
 async function saveOnce() {
-  if (!isUnsaved() || problem?.status === CONFLICT) return;
+  if (!isUnsaved() || hasClash()) return;
   const { study, edit } = state;
   const isCurrent = () => state.study === study && isEditable();
   try {
@@ -49,31 +50,29 @@ async function saveOnce() {
     fill($("report-warnings"), warnings.map((warning) => el("li", {}, warning)));
   } catch (error) {
     if (!isCurrent()) return;
-    showProblem(error);
-    if (![CONFLICT, GONE].includes(error.status)) retrySoon();
+    if (error.status === CONFLICT && (await catchUp().catch(() => false))) return;
+    showProblem(error.status === CONFLICT ? { message: error.message } : error);
+    if (error.status !== GONE) retrySoon();
   }
+}
+
+/** Runs `work` while no save is on its way. */
+export function betweenSaves(work) {
+  const result = saving.then(work);
+  saving = result.catch(() => {});
+  return result;
 }
 
 /** Whether everything on screen is now stored. */
 export async function saveNow() {
   await redraftsDone();
-  do await (saving = saving.then(saveOnce));
+  do await betweenSaves(saveOnce);
   while (isUnsaved() && !problem);
   return !isUnsaved();
 }
 
 const saveSoon = debounce(saveNow, 500);
 const retrySoon = debounce(saveNow, RETRY_MS);
-
-/** If the other tab has signed, this text becomes an amendment. */
-async function keepMine() {
-  const path = `cases/${state.study.id}`;
-  let { record } = await get(path);
-  if (record.status !== "draft") record = await post(`${path}/amend`, { ...basis(), revision: record.revision });
-  update({ record });
-  settle(null);
-  await saveNow();
-}
 
 function discardMine() {
   settle(state.edit);
@@ -83,12 +82,10 @@ function discardMine() {
 function showState() {
   const word = problem ? "Not saved" : isUnsaved() ? "Saving…" : state.record?.edited ? "Saved" : "";
   $("save-state").textContent = isEditable() ? word : "";
-  $("save-problem").hidden = !problem;
-  const choices =
-    problem?.status === CONFLICT
-      ? [button("Keep my text", keepMine, { "data-key": "keep" }), button("Load the other text", discardMine)]
-      : [button("Try again", saveNow, { "data-key": "again" }), button("Discard my changes", discardMine)];
-  fill($("save-problem"), problem && [el("span", {}, `${problem.message} Your text is still on screen.`), choices]);
+  // A conflict is shown with the other text.
+  $("save-problem").hidden = !problem || hasClash();
+  const choices = [button("Try again", saveNow, { "data-key": "again" }), button("Discard my changes", discardMine)];
+  fill($("save-problem"), !$("save-problem").hidden && [el("span", {}, `${problem.message} Your text is still on screen.`), choices]);
 }
 
 export function setUpAutosave(reopenCase) {

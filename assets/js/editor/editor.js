@@ -13,7 +13,7 @@ let redrafting = Promise.resolve();
 
 const undeniedIn = (analysis) => [...presentIn(analysis), ...markedIn(analysis)];
 
-const withAnalysis = (edit, analysis) => ({
+export const withAnalysis = (edit, analysis) => ({
   ...merged(edit, analysis.sentences, undeniedIn(analysis)),
   analysis,
   model_version: analysis.model_version,
@@ -51,6 +51,9 @@ export function change(edit, typedSection) {
   show(edit);
 }
 
+/** Undoing past a colleague's change would take their text out with it. */
+export const forgetHistory = () => (history = new History());
+
 export const undo = () => isEditable() && show(history.undo(state.edit));
 
 export const redo = () => isEditable() && show(history.redo(state.edit));
@@ -78,7 +81,11 @@ function redraft(overridesOf, finish = (edit) => edit) {
     const analysis = await post(`cases/${study.id}/redraft`, { overrides });
     if (isCurrent()) change(finish(withAnalysis({ ...state.edit, overrides }, analysis)));
   };
-  const result = redrafting.then(run);
+  return betweenRedrafts(run);
+}
+
+export function betweenRedrafts(work) {
+  const result = redrafting.then(work);
   redrafting = result.catch(() => {});
   return result;
 }

@@ -1,14 +1,17 @@
 // Signing and amending, and the controls that depend on the report's status.
 
-import { post } from "../api.js";
+import { get, post } from "../api.js";
 import { $, button, el, fill, press } from "../dom.js";
 import { confirmed, notify, openDialog } from "../notices.js";
+import { about, forThisCase } from "../scope.js";
 import { isEditable, state, update, watch } from "../state.js";
 import { capital, joined, moment } from "../words.js";
-import { basis, settle, showProblem } from "./autosave.js";
+import { basis, betweenSaves, hasClash, saveNow, settle } from "./autosave.js";
+import { catchUp, CONFLICT } from "./colleagues.js";
 import { change, editOf, payloadOf, redraftsDone } from "./editor.js";
 import { areaOf, selectLine } from "./fields.js";
 import { answers, openMarks } from "./inspector.js";
+import { difference, dismissNews, unreadNews } from "./news.js";
 import { linesToConfirm, linesToSettle, reworded, withConfirmed } from "./sentences.js";
 
 const SIGNER = "medassist-signer";
@@ -21,9 +24,26 @@ function showStored(record) {
   update({ record, edit });
 }
 
+/** Gives the server's answer, or else `undefined`: when another case is open by then, or somebody else wrote first. */
+async function write(action, body, refusal) {
+  const [{ study }, isCurrent] = [state, forThisCase()];
+  try {
+    const answer = await post(`cases/${study.id}/${action}`, body);
+    if (!isCurrent()) return;
+    dismissNews();
+    return answer;
+  } catch (error) {
+    if (error.status !== CONFLICT) throw error;
+    if (isCurrent() && !(await betweenSaves(catchUp)) && state.record.revision === (body.basis ?? body).revision) throw error;
+    $("signing")?.closest("dialog").close();
+    notify(about(study.title, `${refusal} The report had changed: read it again first.`), { kind: "warn" });
+  }
+}
+
 async function sign(signer) {
   const edit = withConfirmed(state.edit, state.edit.placed);
-  const record = await post(`cases/${state.study.id}/sign`, { edit: payloadOf(edit), basis: basis(), signer });
+  const record = await write("sign", { edit: payloadOf(edit), basis: basis(), signer }, "Not signed.");
+  if (!record) return;
   settle(edit);
   update({ record, edit });
   if (!state.session.user) signerStore().setItem(SIGNER, signer);
@@ -31,8 +51,10 @@ async function sign(signer) {
 
 /** The dialog is modal, and stays until the server has answered: the text cannot change after the click. */
 async function askToSign() {
+  const isCurrent = forThisCase();
   await redraftsDone();
-  if (!isEditable() || document.querySelector("#room dialog")) return;
+  if (!isCurrent() || !isEditable() || document.querySelector("#room dialog")) return;
+  if (hasClash()) return notify("Choose between your text and the other before you sign.", { kind: "warn" });
   const { user } = state.session;
   const signer = el("input", { value: user ?? signerStore().getItem(SIGNER) ?? "", required: true, readonly: Boolean(user), maxlength: 64 });
   const review = el("div", { class: "stack" });
@@ -70,6 +92,7 @@ async function askToSign() {
 
   async function showReview() {
     const warnings = await post(`cases/${state.study.id}/check`, payloadOf(state.edit));
+    if (!dialog.open) return;
     const lines = linesToConfirm(state.edit);
     const marks = linesToSettle(state.edit);
     const written = state.edit.placed.filter((line) => !marks.includes(line) && !opened.sections[line.section].includes(line.text));
@@ -79,6 +102,7 @@ async function askToSign() {
     };
     fill(
       review,
+      unreadNews().length > 0 && el("div", { class: "callout warn warnings" }, unreadNews()),
       marks.length > 0 && marksToSettle(marks),
       written.length > 0 && el("p", {}, "The report now says: ", el("ins", {}, [...new Set(written.map((line) => line.text))].join(" "))),
       warnings.length > 0 && el("ul", { class: "callout warn warnings" }, warnings.map((warning) => el("li", {}, warning))),
@@ -101,26 +125,47 @@ async function askToSign() {
     try {
       await sign(signer.value.trim());
       dialog.close();
-      $("next-case").focus();
+      if (state.record?.signature) $("next-case").focus();
     } catch (error) {
       Object.assign(dialog, { inert: false, oncancel: null });
-      if (error.status !== 409) throw error;
-      dialog.close();
-      showProblem(error);
+      throw error;
     }
   };
   await showReview();
 }
 
 async function amend() {
-  showStored(await post(`cases/${state.study.id}/amend`, basis()));
+  const record = await write("amend", basis(), "No amendment was started.");
+  if (!record) return;
+  showStored(record);
   areaOf("findings").focus();
 }
 
+/** Shows what would go, and whose it is. A change that is made after that stops the discard. */
+async function discardAmendment(reopenCase) {
+  const isCurrent = forThisCase();
+  await saveNow();
+  if (!isCurrent()) return;
+  const [{ study, record, edit }, shown] = [state, basis()];
+  const { versions } = await get(`cases/${study.id}/history`);
+  if (!isCurrent() || record.signature) return;
+  const signed = versions[record.version - 2].sections;
+  const change = (name) =>
+    el("span", { class: "change" }, el("strong", {}, joined(capital(name), record.authors[name])), difference(signed[name], edit.sections[name]));
+  const changes = Object.keys(signed).filter((name) => signed[name] !== edit.sections[name]).map(change);
+  const text = el("span", { class: "stack" }, "The last signed version will stand.", changes.length > 0 && " These changes will be kept under Versions only:", changes);
+  if (!(await confirmed("Discard the amendment", text, "Discard"))) return;
+  if ((await write("discard-amendment", shown, "Nothing was discarded.")) === undefined) return;
+  settle(state.edit);
+  await reopenCase();
+}
+
+/** The rest of the answer may be a colleague's newer report, which must not pass for the one on screen. */
 async function toggleLibrary() {
-  const record = await post(`cases/${state.study.id}/library`, { keep: !state.record.in_library });
-  update({ record });
-  notify(record.in_library ? "Added to your library: it can now come up as a similar case." : "Removed from your library.");
+  const [{ study }, isCurrent] = [state, forThisCase()];
+  const { in_library } = await post(`cases/${study.id}/library`, { keep: !state.record.in_library });
+  if (isCurrent()) update({ record: { ...state.record, in_library } });
+  notify(about(study.title, in_library ? "Added to your library. It can now come up as a similar case." : "Removed from your library."));
 }
 
 function showStatus() {
@@ -146,11 +191,6 @@ export function setUpSigning(reopenCase) {
   $("sign").onclick = askToSign;
   $("amend").onclick = amend;
   $("library").onclick = toggleLibrary;
-  $("discard-amendment").onclick = async () => {
-    if (!(await confirmed("Discard the amendment", "The last signed version will stand.", "Discard"))) return;
-    await post(`cases/${state.study.id}/discard-amendment`, basis());
-    settle(state.edit);
-    await reopenCase();
-  };
+  $("discard-amendment").onclick = () => discardAmendment(reopenCase);
   watch(["record", "edit"], showStatus);
 }

@@ -3,6 +3,7 @@
 import { get, post } from "../api.js";
 import { $, button, el } from "../dom.js";
 import { openDialog, table } from "../notices.js";
+import { forThisCase } from "../scope.js";
 import { state } from "../state.js";
 import { capital, joined, moment } from "../words.js";
 import { openExport } from "./exports.js";
@@ -13,7 +14,9 @@ const TAGS = { kept: "span", removed: "del", added: "ins" };
 const passage = (section, content) => [el("h3", {}, capital(section)), el("p", { class: "passage" }, content)];
 
 async function openChanges() {
+  const isCurrent = forThisCase();
   const changes = await post(`cases/${state.study.id}/changes`, { sections: state.edit.sections });
+  if (!isCurrent()) return;
   const isSame = Object.values(changes).flat().every(({ kind }) => kind === "kept");
   openDialog("Changes against the model's draft", [
     el("p", { class: "muted" }, isSame ? "The text is the model's first draft, unchanged." : [el("del", {}, "Removed"), " ", el("ins", {}, "Added")]),
@@ -21,8 +24,18 @@ async function openChanges() {
   ]);
 }
 
+const unsignedEntry = ({ version, section, text, author, fate, user, time }) =>
+  el(
+    "details",
+    { class: "stack" },
+    el("summary", {}, joined(`${capital(section)} of version ${version}`, author && `written by ${author}`, user ? `${fate} by ${user}` : fate, moment(time))),
+    el("p", { class: "passage" }, text),
+  );
+
 async function openHistory() {
-  const { versions, events } = await get(`cases/${state.study.id}/history`);
+  const isCurrent = forThisCase();
+  const { versions, unsigned_texts, events } = await get(`cases/${state.study.id}/history`);
+  if (!isCurrent()) return;
   const entry = ({ version, status, signature, sections }) =>
     el(
       "details",
@@ -35,6 +48,7 @@ async function openHistory() {
     "Versions and audit trail",
     [
       versions.toReversed().map(entry),
+      unsigned_texts.length > 0 && [el("h3", {}, "Earlier texts, never signed"), unsigned_texts.toReversed().map(unsignedEntry)],
       table(["Time", "User", "Action", "Detail"], events.toReversed().map(({ time, user, action, detail }) => [moment(time), user, capital(action), detail])),
     ],
     { wide: true },

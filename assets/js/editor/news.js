@@ -1,0 +1,118 @@
+// Showing what somebody else did to the open report, and the choice where both changed a section.
+
+import { $, button, el, fill, iconButton } from "../dom.js";
+import { state, watch } from "../state.js";
+import { capital } from "../words.js";
+import { bothTexts, sentencesBeyond } from "./merge.js";
+
+/** @typedef {import("./merge.js").Side} Side */
+/**
+ * @typedef {import("./merge.js").Content & {revision: number, version: number, signature: ?{signer: string},
+ *   authors: Record<string, ?string>}} Stored A report as the server holds it.
+ */
+
+/** @type {?{before: Stored, after: Stored}} The changes that the user has not dismissed yet. */
+let news = null;
+let shownClash = "";
+
+/** @param {?string | undefined} author */
+function who(author) {
+  if (!author) return "Another tab";
+  return author === state.session.user ? "You, in another tab," : author;
+}
+
+/**
+ * The sentences that went, and those that came.
+ * @param {string} before
+ * @param {string} after
+ */
+export function difference(before, after) {
+  const marked = (/** @type {string} */ tag, /** @type {string[]} */ sentences) => sentences.length > 0 && [el(tag, {}, sentences.join(" ")), " "];
+  const parts = [marked("del", sentencesBeyond(before, after)), marked("ins", sentencesBeyond(after, before))];
+  return el("span", { class: "passage" }, parts.some(Boolean) ? parts : after);
+}
+
+/**
+ * @param {Stored} before
+ * @param {Stored} after
+ */
+function headline(before, after) {
+  if (after.version < before.version) return "The amendment was discarded. Its text is under Versions.";
+  if (after.signature && (!before.signature || after.version > before.version)) return `${after.signature.signer} signed version ${after.version}.`;
+  return after.version > before.version && "An amendment was started in another tab.";
+}
+
+/**
+ * @param {Stored} before
+ * @param {Stored} after
+ * @param {(name: string) => unknown} controls
+ */
+function account(before, after, controls = () => null) {
+  const title = headline(before, after);
+  const entry = (/** @type {string} */ name) => {
+    const [old, text, buttons] = [before.sections[name], after.sections[name], controls(name)];
+    const isUndone = after.version < before.version;
+    const label = old === text ? `Your change to ${capital(name)} is not in it.` : isUndone ? `${capital(name)}:` : `${who(after.authors[name])} changed ${capital(name)}:`;
+    return (old !== text || buttons) &&
+      el("div", { class: "change", role: "group", "aria-label": `Change to ${name}` }, el("strong", {}, label), old !== text && difference(old, text), buttons);
+  };
+  return [title && el("p", {}, title), ...Object.keys(after.sections).map(entry)].filter(Boolean);
+}
+
+/** For the Sign dialog. */
+export const unreadNews = () => (news ? account(news.before, news.after) : []);
+
+/**
+ * @param {string} tone
+ * @param {unknown[]} lines
+ * @param {Element} [control]
+ */
+function show(tone, lines, control) {
+  Object.assign($("colleagues"), { className: `callout ${tone}`, hidden: !lines.length });
+  fill($("colleagues"), lines.length > 0 && [el("div", { class: "stack scroll" }, lines), control]);
+}
+
+export function dismissNews() {
+  [news, shownClash] = [null, ""];
+  show("", []);
+}
+
+/**
+ * A colleague who types on adds to the news. What this tab wrote meanwhile is no part of it.
+ * @param {Stored} before
+ * @param {Stored} after
+ */
+export function showNews(before, after) {
+  const earlier = news ?? { before, after: before };
+  const since = (/** @type {string} */ name) => (before.sections[name] === earlier.after.sections[name] ? earlier.before : before).sections[name];
+  const sections = Object.fromEntries(Object.keys(before.sections).map((name) => [name, since(name)]));
+  [news, shownClash] = [{ before: { ...before, sections }, after }, ""];
+  show("warn", unreadNews(), iconButton("close", "Dismiss the changes", dismissNews, { "data-key": "dismiss" }));
+}
+
+/**
+ * @param {Stored} base
+ * @param {Stored} theirs
+ * @param {string[]} undecided
+ * @param {(name: string, side: Side) => Promise<unknown>} choose
+ */
+export function showClash(base, theirs, undecided, choose) {
+  // The same clash is found at each poll, and its buttons must not be replaced under the pointer.
+  const clash = [theirs.revision, ...undecided].join();
+  if (clash === shownClash) return;
+  shownClash = clash;
+  const controls = (/** @type {string} */ name) => {
+    const choice = (/** @type {string} */ label, /** @type {Side} */ side) =>
+      // The next section's buttons take this place, where the second half of a double click would hit them.
+      button(label, async ({ detail }) => detail > 1 || choose(name, side), { "data-key": `${name}-${side}` });
+    const mine = state.edit.sections[name];
+    const adds = bothTexts(base.sections[name], mine, theirs.sections[name]) !== mine;
+    return undecided.includes(name) &&
+      el("div", { class: "actions" }, adds && choice("Keep both", "both"), choice("Keep my text", "mine"), choice("Load the other text", "theirs"));
+  };
+  const amends = theirs.signature ? " Keeping it starts an amendment." : "";
+  const advice = el("p", { class: "muted" }, `Your text is not saved yet.${amends} Whichever text gives way stays under Versions.`);
+  show("bad", [...account(base, theirs, controls), advice]);
+}
+
+export const setUpNews = () => watch(["study"], dismissNews);
