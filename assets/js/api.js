@@ -1,9 +1,9 @@
 // Talking to the server. Addresses are relative to this file, so the room works under any path prefix.
 
 import { el } from "./dom.js";
+import { state, update } from "./state.js";
 
 const ROOT = new URL("../../", import.meta.url);
-const OWN_PAGE = { "X-MedAssist": "1" };
 const NO_ANSWER = "The server does not answer. Check that MedAssist is still running.";
 const EXPLANATIONS = {
   401: "Your login has ended. Log in again in another tab, then try again here.",
@@ -20,13 +20,20 @@ export class Problem extends Error {
 
 export const address = (path) => new URL(path, ROOT).href;
 
+/** All tabs share one cookie, so each says whose it is. */
+function ownHeaders() {
+  const user = state.session?.user;
+  return { "X-MedAssist": "1", ...(user && { "X-MedAssist-User": encodeURIComponent(user) }) };
+}
+
 function refusal(status, body) {
+  if (status === 401 && state.session?.user) update({ locked: true });
   const detail = status !== 401 && body?.error;
   return new Problem(detail || EXPLANATIONS[status] || `The server failed (HTTP ${status}).`, status);
 }
 
 export async function request(path, options) {
-  const response = await fetch(address(path), options).catch(() => {
+  const response = await fetch(address(path), { ...options, headers: { ...ownHeaders(), ...options?.headers } }).catch(() => {
     throw new Problem(NO_ANSWER);
   });
   if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
@@ -36,7 +43,7 @@ export async function request(path, options) {
 const send = (path, body) =>
   request(path, {
     method: "POST",
-    headers: { ...OWN_PAGE, "Content-Type": "application/json" },
+    headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   });
 
@@ -59,7 +66,7 @@ export function upload(path, form, onProgress) {
   return new Promise((resolve, reject) => {
     const call = new XMLHttpRequest();
     call.open("POST", address(path));
-    call.setRequestHeader(...Object.entries(OWN_PAGE)[0]);
+    for (const header of Object.entries(ownHeaders())) call.setRequestHeader(...header);
     call.responseType = "json";
     call.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     call.onload = () => (call.status === 200 ? resolve(call.response) : reject(refusal(call.status, call.response)));

@@ -15,6 +15,7 @@ import { setUpNews } from "./editor/news.js";
 import { setUpSigning } from "./editor/signing.js";
 import { setUpVersions } from "./editor/versions.js";
 import { setUpFindings } from "./findings.js";
+import { setUpLock } from "./lock.js";
 import { showFailures } from "./notices.js";
 import { setUpPacs } from "./pacs.js";
 import { setUpScope } from "./scope.js";
@@ -51,6 +52,7 @@ export async function start() {
   state.session = await get("session");
   showSession(state.session);
   setUpSidebar();
+  setUpLock();
   setUpScope();
   setUpCases();
   setUpViewer();

@@ -3,6 +3,8 @@
 export const state = {
   /** What the server offers this user: the vocabulary, the formats, the limits. */
   session: null,
+  /** That user is no longer the one who is logged in. */
+  locked: false,
   /** The background work, as last polled. */
   status: null,
   /** The open case's patient, views and earlier studies. */

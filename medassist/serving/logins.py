@@ -5,7 +5,7 @@ from html import escape
 from importlib.resources import files
 from secrets import token_urlsafe
 from string import Template
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from anyio import CapacityLimiter, to_thread
 from cachetools import TTLCache
@@ -61,6 +61,9 @@ class Logins:
 
     def _user(self, request: Request) -> str | None:
         name, password_hash = self._sessions.get(request.cookies.get(self._cookie, ""), (None, ""))
+        # A tab that one user opened must not act with the cookie of the next.
+        if (shown := request.headers.get("x-medassist-user")) and unquote(shown) != name:
+            return None
         # A new password, or the user's removal, ends their sessions.
         return name if name and self._users.hashes().get(name) == password_hash else None
 

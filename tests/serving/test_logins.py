@@ -1,9 +1,12 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
+
+import pytest
 
 from medassist.serving.logins import TRIES_PER_NAME
 from medassist.ui import api_router
-from tests.serving.clients import USER, log_in, upload, writing
+from tests.serving.clients import PASSWORD, USER, log_in, upload, writing
 
 
 def every_route(site, case):
@@ -34,6 +37,56 @@ def test_the_signer_is_the_user_who_logged_in(serve, connect, users, dicom):
     case = upload(client, dicom)
     client.post(f"room/cases/{case}/sign", json=writing("Text.", signer="Somebody Else")).raise_for_status()
     assert site.worklist.record(case).report.signature.signer == USER
+
+
+def test_a_tab_of_another_user_is_answered_nothing(serve, connect, users, dicom):
+    site = serve()
+    (case,) = site.worklist.import_files([dicom]).case_ids
+    client = connect(site.url)
+    log_in(client)
+    client.headers["X-MedAssist-User"] = quote(USER)
+    assert client.get(f"room/cases/{case}").status_code == 200
+    client.headers["X-MedAssist-User"] = quote("Test Earlier")
+    assert {client.request(method, path).status_code for method, path in every_route(site, case)} == {401}
+
+
+@pytest.mark.browser
+@pytest.mark.slow
+def test_a_logout_locks_the_other_tabs_and_loses_no_text(serve, new_page, users, dicom):
+    def log_in_at(page, name):
+        page.get_by_label("Name").fill(name)
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Log in").click()
+        page.locator("#room[data-ready]").wait_for()
+
+    users.add("Test Colleague", PASSWORD)
+    site = serve()
+    (case,) = site.worklist.import_files([dicom]).case_ids
+    typing = new_page()
+    typing.goto(f"{site.url}#{case}")
+    log_in_at(typing, USER)
+    typing.route("**/save", lambda route: route.abort())
+    typing.locator("#text-findings:read-write").fill("Not saved yet.")
+    with typing.expect_popup() as opened:
+        typing.evaluate("void window.open(location.href)")
+    other = opened.value
+    other.get_by_role("button", name="Log out").click(timeout=90_000)
+
+    typing.get_by_text("This tab is locked").wait_for()
+    typing.unroute("**/save")
+    log_in_at(other, "Test Colleague")
+    for key in ("Escape", "Escape", "Control+Enter"):
+        typing.keyboard.press(key)
+    assert typing.get_by_role("dialog").all_inner_texts() == [typing.locator("#room").inner_text()]
+    assert "Testpatient" not in typing.locator("body").inner_text()
+    assert not site.worklist.record(case).edited
+
+    other.get_by_role("button", name="Log out").click()
+    log_in_at(other, USER)
+    typing.get_by_text("Saved", exact=True).wait_for()
+    assert site.worklist.record(case).authors == {"findings": USER}
+    other.get_by_role("button", name="Log out").click()
+    typing.wait_for_url(f"{site.url}login#{case}")
 
 
 def test_a_session_ends_with_logout_a_new_password_or_the_users_removal(serve, connect, users):

@@ -115,7 +115,7 @@ export async function catchUp() {
 }
 
 async function lookForChanges() {
-  if (!state.edit) return;
+  if (!state.edit || state.locked) return;
   const [{ revision }, isCurrent] = [state.record, forThisCase()];
   try {
     const theirs = await post(`cases/${state.study.id}/newer`, basis());

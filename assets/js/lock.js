@@ -1,0 +1,57 @@
+// A tab belongs to the user who opened it. Once that login ends, it shows nothing of any patient.
+
+import { get } from "./api.js";
+import { $, el } from "./dom.js";
+import { isUnsaved, saveNow } from "./editor/autosave.js";
+import { clearNotices } from "./notices.js";
+import { forAnyCase } from "./scope.js";
+import { state, update, watch } from "./state.js";
+
+// The login page speaks on it too, which is how other tabs hear of a logout at once.
+const CHANNEL = "medassist-login";
+const ASK_EVERY_MS = 2000;
+
+/** A refusal locks the tab, as it does for any request. */
+const checkLogin = () => get("status").then(() => update({ locked: false }), () => {});
+
+/** Only text that is not saved is worth keeping the page for. */
+function lock() {
+  const { user } = state.session;
+  $("room").classList.add("locked");
+  for (const dialog of $("room").querySelectorAll("dialog")) dialog.close();
+  if (!isUnsaved()) return location.replace(`login${location.hash}`);
+  const dialog = el(
+    "dialog",
+    { id: "lock", "aria-label": "This tab is locked", closedby: "none", onclose: () => (state.locked ? dialog.showModal() : dialog.remove()) },
+    el("header", {}, el("h2", {}, "This tab is locked")),
+    el("p", { class: "dialog-body" }, `${user} is no longer logged in. The tab holds text that is not saved yet. It is saved when ${user} logs in again, and lost if the tab is closed.`),
+    el("footer", {}, el("a", { class: "button primary", href: "login", target: "_blank" }, "Log in, in a new tab")),
+  );
+  $("room").append(forAnyCase(dialog));
+  dialog.showModal();
+}
+
+function unlock() {
+  $("room").classList.remove("locked");
+  $("lock")?.close();
+  clearNotices();
+  saveNow();
+}
+
+/** @param {SubmitEvent} event */
+async function logOut(event) {
+  event.preventDefault();
+  await saveNow();
+  $("logout").submit();
+}
+
+export function setUpLock() {
+  if (!state.session.user) return;
+  $("logout").onsubmit = logOut;
+  watch(["locked"], () => (state.locked ? lock() : unlock()));
+  const channel = new BroadcastChannel(CHANNEL);
+  channel.onmessage = checkLogin;
+  channel.postMessage(null);
+  document.addEventListener("visibilitychange", checkLogin);
+  setInterval(() => state.locked && checkLogin(), ASK_EVERY_MS);
+}
