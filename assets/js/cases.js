@@ -5,6 +5,8 @@ import { $, button, el, fill } from "./dom.js";
 import { saveNow, settle } from "./editor/autosave.js";
 import { editOf } from "./editor/editor.js";
 import { confirmed, notify } from "./notices.js";
+import { unsentWarning } from "./pacs.js";
+import { about } from "./scope.js";
 import { state, update, watch, watchValues } from "./state.js";
 import { focusViewer } from "./viewer/viewer.js";
 import { count } from "./words.js";
@@ -72,10 +74,12 @@ async function analyseAgain(action, body) {
 
 async function deleteCase() {
   const text = "Its images, every version of its report and its entry in your library are removed for good.";
-  if (!(await confirmed("Delete this case", text, "Delete"))) return;
-  await post(`cases/${state.study.id}/delete`);
-  closeCase();
-  notify("The case is deleted.");
+  const { study } = state;
+  const unsent = await unsentWarning(study.id);
+  if (state.study !== study || !(await confirmed("Delete this case", [text, unsent], "Delete"))) return;
+  await post(`cases/${study.id}/delete`);
+  if (state.study?.id === study.id) closeCase();
+  notify(about(study.title, "The case is deleted."));
 }
 
 function showWarnings() {

@@ -1,12 +1,13 @@
 // The PACS: finding and fetching studies, sending signed reports, and the outbox.
 
-import { latestOnly, post } from "./api.js";
+import { latestOnly, post, Problem } from "./api.js";
 import { $, button, el, fill, option } from "./dom.js";
 import { notify, openDialog, table } from "./notices.js";
-import { state, watchValues } from "./state.js";
+import { about, forAnyCase } from "./scope.js";
+import { state, watch, watchValues } from "./state.js";
 import { pollSoon } from "./status.js";
 import { bringIn } from "./uploads.js";
-import { count, moment } from "./words.js";
+import { count, joined, moment } from "./words.js";
 
 const FIELDS = [
   ["patient_name", "Patient name"],
@@ -17,6 +18,9 @@ const FIELDS = [
   ["date_to", "To", "date"],
 ];
 const askForDeliveries = latestOnly();
+const askForOutbox = latestOnly();
+const outboxList = el("div");
+const sending = new Set();
 let server;
 let lastQuery = {};
 
@@ -31,10 +35,14 @@ function openSearch() {
   const results = el("div", { class: "stack", "aria-live": "polite" });
 
   function row({ uid, patient, patient_id, date, accession, description }, from) {
-    const fetchStudy = () => {
-      dialog.close();
-      return bringIn("Fetching from the PACS…", () => post("pacs/fetch", { uid, server: from }));
-    };
+    // The list stays until the study is here, so that a fetch that fails can be tried again.
+    const fetchStudy = ({ currentTarget: control }) =>
+      bringIn("Fetching from the PACS…", async () => {
+        Object.assign(control, { disabled: true, textContent: "Fetching…" });
+        const imported = await post("pacs/fetch", { uid, server: from }).finally(() => Object.assign(control, { disabled: false, textContent: "Fetch" }));
+        dialog.close();
+        return imported;
+      });
     return [patient, patient_id, date, accession, description, button("Fetch", fetchStudy, { "aria-label": `Fetch ${patient} ${date}` })];
   }
 
@@ -58,63 +66,100 @@ function openSearch() {
   const field = ([name, label, type], index) =>
     el("label", {}, label, el("input", { name, type, value: lastQuery[name], autocomplete: "off", autofocus: index === 0 }));
   const form = el("form", { class: "query", onsubmit: search }, FIELDS.map(field), serverChoice(), el("button", { class: "primary" }, "Search"));
-  const dialog = openDialog("Find a study in the PACS", [form, results], { wide: true });
+  const dialog = forAnyCase(openDialog("Find a study in the PACS", [form, results], { wide: true }));
 }
 
-function announceDelivery({ state: stage, server: to, error }) {
-  if (stage === "sent") notify(`Sent: ${to} has confirmed the report.`);
-  else notify(`Not sent yet. ${error} The report waits in the outbox.`, { kind: "warn" });
+/** What was said of a report that had to wait goes once there is more to say. */
+const dropWaitingNotices = (isOver) => $("room").querySelectorAll(".notice [data-delivery]").forEach((words) => isOver(Number(words.dataset.delivery)) && words.closest(".notice").remove());
+
+function announceDelivery({ id, title, version, state: stage, server: to, error }) {
+  dropWaitingNotices((other) => other === id);
+  if (stage === "sent") return notify(about(title, `Sent. ${to} has confirmed version ${version}.`));
+  notify(el("span", { "data-delivery": id }, about(title, `Not sent yet. ${error} Version ${version} waits in the outbox.`)), { kind: "warn" });
 }
 
-async function send() {
-  $("send").disabled = true;
+async function send({ study, record }) {
+  sending.add(study.id);
+  showSendButton();
   try {
-    const deliveries = await post("pacs/send", { case_id: state.study.id, server });
+    const deliveries = await post("pacs/send", { case_id: study.id, version: record.version, server });
     announceDelivery(deliveries.find((delivery) => delivery.state !== "sent") ?? deliveries[0]);
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    notify(about(study.title, error.message), { kind: "bad" });
   } finally {
-    $("send").disabled = false;
+    sending.delete(study.id);
+    showSendButton();
   }
-  await Promise.all([pollSoon(), showDeliveries()]);
+  await pollSoon();
 }
+
+const showSendButton = () => ($("send").disabled = sending.has(state.study?.id));
 
 function chooseAndSend() {
-  if (state.session.pacs.length === 1) return send();
-  const go = () => (dialog.close(), send());
-  const dialog = openDialog("Send the report", el("div", { class: "query" }, serverChoice()), {
+  const shown = { study: state.study, record: state.record };
+  if (state.session.pacs.length === 1) return send(shown);
+  const go = () => (dialog.close(), send(shown));
+  const dialog = openDialog(`Send version ${shown.record.version}`, el("div", { class: "query" }, serverChoice()), {
     actions: [button("Send", go, { class: "primary", autofocus: true })],
   });
 }
 
-async function openOutbox() {
-  const list = el("div");
+function outboxRow({ id, title, version, format, server: to, queued, attempts, error }) {
+  const act = (action) => async () => {
+    const delivery = await post(`pacs/outbox/${id}/${action}`).finally(pollSoon);
+    if (delivery) announceDelivery(delivery);
+  };
+  const actions = el("div", { class: "actions" }, button("Retry", act("retry"), { "data-key": id }), button("Cancel", act("cancel"), { "data-key": `cancel-${id}` }));
+  return [el("span", { class: "identifying" }, title), `${format}, version ${version}`, to, moment(queued), `${count(attempts, "try", "tries")}. ${error}`, actions];
+}
 
-  function row({ id, title, version, format, server: to, queued, attempts, error }) {
-    const act = (action) => async () => {
-      const delivery = await post(`pacs/outbox/${id}/${action}`);
-      if (delivery) announceDelivery(delivery);
-      await Promise.all([show(), pollSoon()]);
-    };
-    const actions = el("div", { class: "actions" }, button("Retry", act("retry"), { "data-key": id }), button("Cancel", act("cancel")));
-    return [el("span", { class: "identifying" }, title), `${format}, version ${version}`, to, moment(queued), `${count(attempts, "try", "tries")}. ${error}`, actions];
-  }
+async function showOutbox() {
+  if (!outboxList.isConnected && !$("room").querySelector("[data-delivery]")) return;
+  const waiting = await askForOutbox("pacs/outbox");
+  if (!waiting) return;
+  dropWaitingNotices((id) => !waiting.some((delivery) => delivery.id === id));
+  const list = waiting.length ? table(["Patient", "Report", "To", "Since", "Why it waits", ""], waiting.map(outboxRow)) : el("p", {}, "Nothing is waiting.");
+  if (!list.isEqualNode(outboxList.firstChild)) fill(outboxList, list);
+}
 
-  async function show() {
-    const rows = (await post("pacs/outbox")).map(row);
-    fill(list, rows.length ? table(["Patient", "Report", "To", "Since", "Why it waits", ""], rows) : el("p", {}, "Nothing is waiting."));
-  }
+function openOutbox() {
+  fill(outboxList);
+  const note = el("p", { class: "muted" }, "These reports are tried again until the archive confirms them.");
+  forAnyCase(openDialog("Outbox", [note, outboxList], { wide: true }));
+  return showOutbox();
+}
 
-  await show();
-  openDialog("Outbox", [el("p", { class: "muted" }, "These reports are tried again until the archive confirms them."), list], { wide: true });
+/** One line for each server. An archive that holds only a superseded version is a warning. */
+function deliveryLines(deliveries, signedVersion) {
+  return [...new Set(deliveries.map(({ server: to }) => to))].map((to) => {
+    const all = deliveries.filter(({ server: other }) => other === to);
+    const current = all.filter(({ version }) => version === signedVersion);
+    const held = Math.max(0, ...all.filter(({ confirmed }) => confirmed).map(({ version }) => version));
+    const isSent = current.length > 0 && current.every(({ confirmed }) => confirmed);
+    const waits = current.some(({ state: stage }) => stage === "waiting");
+    const isOutdated = held > 0 && held < signedVersion;
+    const words = [
+      isSent && `Sent to ${to}`,
+      waits && (isSent ? "Waiting to be sent again" : `Waiting to be sent to ${to}`),
+      isOutdated && `${to} still has version ${held}, which is superseded.${waits ? "" : " Send this one."}`,
+    ];
+    return el("span", { class: isOutdated && "outdated" }, joined(...words));
+  });
 }
 
 async function showDeliveries() {
   const { study, record } = state;
   const deliveries = record?.signature ? await askForDeliveries("pacs/outbox", { case_id: study.id }) : [];
-  if (!deliveries || study !== state.study) return;
-  const words = deliveries
-    .filter(({ version }) => version === record.version)
-    .map(({ state: stage, server: to }) => (stage === "sent" ? `Sent to ${to}` : `Waiting to be sent to ${to}`));
-  $("deliveries").textContent = [...new Set(words)].join(" · ");
+  if (!deliveries || study !== state.study || record?.revision !== state.record?.revision) return;
+  fill($("deliveries"), deliveryLines(deliveries, record?.version));
+}
+
+/** A sentence for whoever is about to delete the case, if a report of it has yet to reach the PACS. */
+export async function unsentWarning(caseId) {
+  const deliveries = state.session.pacs ? await post("pacs/outbox", { case_id: caseId }).catch(() => []) : [];
+  const servers = new Set(deliveries.filter(({ confirmed }) => !confirmed).map(({ server: to }) => to));
+  return servers.size > 0 && el("strong", {}, ` Its report still waits to be sent to ${[...servers].join(" and ")}, and never will be.`);
 }
 
 export function setUpPacs() {
@@ -124,10 +169,15 @@ export function setUpPacs() {
   $("open-pacs").onclick = openSearch;
   $("open-outbox").onclick = openOutbox;
   $("send").onclick = chooseAndSend;
-  watchValues(() => [state.study, state.record?.status, state.status?.outbox], () => {
+  watchValues(() => [state.study, state.record?.status, state.record?.version], () => {
+    fill($("deliveries"));
+    showSendButton();
+    showDeliveries();
+  });
+  // At each poll: the count alone does not tell when one report has gone and another has come.
+  watch(["status"], () => {
     $("outbox-count").textContent = state.status?.outbox ?? 0;
     $("open-outbox").classList.toggle("attention", state.status?.outbox > 0);
-    $("deliveries").textContent = "";
-    showDeliveries();
+    Promise.allSettled([showDeliveries(), showOutbox()]);
   });
 }

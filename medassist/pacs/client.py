@@ -16,7 +16,7 @@ from medassist.pacs.errors import PacsError, Refused
 from medassist.pacs.outbox import Delivery, Outbox
 from medassist.pacs.settings import Server, Settings, load_settings
 from medassist.pacs.web import WebArchive
-from medassist.worklist import Imported, NoSuchCase, StorageError, Worklist
+from medassist.worklist import Conflict, Imported, NoSuchCase, StorageError, Worklist
 from medassist.worklist.errors import log_fault
 
 _LOOK_EVERY_S = 5
@@ -64,32 +64,47 @@ class Pacs:
             named = [(path, f"PACS image {number:02}") for number, path in enumerate(paths, 1)]
             return self._worklist.import_files(named, user)
 
-    def send(self, case_id: str, user: str | None = None, server: str | None = None) -> tuple[Delivery, ...]:
-        """Queues the latest signed version and tries once. What fails waits, with its `error`."""
+    def send(
+        self, case_id: str, user: str | None = None, server: str | None = None, version: int | None = None
+    ) -> tuple[Delivery, ...]:
+        """Queues the latest signed version and tries once. What fails waits, with its `error`.
+
+        `version` is the one that the user has read. If it is not the latest, nothing is sent.
+        """
         name, settings = self._server(server)
-        signed = [report.version for report in self._worklist.versions(case_id) if report.signature]
-        if not signed:
+        latest = self._last_signed(case_id)
+        if latest is None or (version is not None and version > latest):
             raise PacsError("Sign the report before sending it.")
-        queued = [self._outbox.add(case_id, signed[-1], format, name, user) for format in settings.formats]
+        if version not in (None, latest):
+            raise Conflict(f"Nothing was sent: version {latest} has been signed since. Read it first.")
+        queued = [self._outbox.add(case_id, latest, format, name, user) for format in settings.formats]
+        for delivery in queued:
+            self._note(delivery, "queued for PACS", user)
         self._try_each(queued)
-        return tuple(self._outbox.get(delivery.id) for delivery in queued)
+        return tuple(map(self._outcome, queued))
 
     def deliveries(self, case_id: str | None = None) -> tuple[Delivery, ...]:
         """All of one case, or all that wait."""
-        listed = self._outbox.of_case(case_id) if case_id else self._outbox.waiting()
-        return tuple(delivery for delivery in listed if self._still_has_case(delivery))
+
+        def listed() -> list[Delivery]:
+            return self._outbox.of_case(case_id) if case_id else self._outbox.waiting()
+
+        for delivery in listed():
+            self._follow_report(delivery)
+        return tuple(listed())
 
     def retry(self, delivery_id: int) -> Delivery:
-        self._try_each([self._outbox.get(delivery_id)])
-        return self._outbox.get(delivery_id)
+        delivery = self._outbox.get(delivery_id)
+        self._try_each([delivery])
+        return self._outcome(delivery)
 
     def cancel(self, delivery_id: int, user: str | None = None) -> None:
         with self._guard:
             delivery = self._outbox.get(delivery_id)
             if delivery.state == "sent" or delivery.id in self._sending:
                 raise PacsError("This report has been sent, or is being sent.")
-            self._outbox.remove(delivery)
-        self._worklist.note(delivery.case_id, "sending cancelled", user, _described(delivery))
+            self._outbox.withdraw(delivery)
+        self._note(delivery, "sending cancelled", user)
 
     def _keep_trying(self) -> None:
         look = self._outbox.waiting
@@ -103,13 +118,16 @@ class Pacs:
 
     def _try_each(self, deliveries: Iterable[Delivery]) -> None:
         down: dict[str, str] = {}
-        for delivery in deliveries:
-            if self._closing.is_set() or not self._claim(delivery):
+        for listed in deliveries:
+            if self._closing.is_set():
+                return
+            delivery = self._follow_report(listed)
+            if delivery is None or not self._claim(delivery):
                 continue
             try:
                 if delivery.server in down:
                     self._outbox.mark_failed(delivery, down[delivery.server])
-                elif self._still_has_case(delivery):
+                else:
                     self._deliver(delivery)
             except MedAssistError as error:
                 # One time-out for each server, not one for each report.
@@ -123,32 +141,63 @@ class Pacs:
                 self._sending.discard(delivery.id)
 
     def _claim(self, delivery: Delivery) -> bool:
-        """False if it was sent or cancelled since it was listed, or another thread is sending it."""
         with self._guard:
-            waits = any(d.id == delivery.id and not d.sent for d in self._outbox.of_case(delivery.case_id))
-            if not waits or delivery.id in self._sending:
+            if not self._is_idle(delivery):
                 return False
             self._sending.add(delivery.id)
             return True
 
+    def _is_idle(self, delivery: Delivery) -> bool:
+        """False if it was sent or cancelled since it was listed, or another thread is sending it."""
+        waits = any(d.id == delivery.id and not d.sent for d in self._outbox.of_case(delivery.case_id))
+        return waits and delivery.id not in self._sending
+
     def _deliver(self, delivery: Delivery) -> None:
         archive = self._archive(delivery.server)
         export = self._worklist.export(
-            delivery.case_id, delivery.format, delivery.user, version=delivery.version
+            delivery.case_id, delivery.format, delivery.user, version=delivery.version, audited=False
         )
         report = dcmread(BytesIO(export.content))
         transfer.deliver(archive, report)
         self._outbox.mark_sent(delivery, report.SOPInstanceUID)
-        with suppress(StorageError):
-            self._worklist.note(delivery.case_id, "sent to PACS", delivery.user, _described(delivery))
+        self._note(delivery, "sent to PACS", delivery.user)
 
-    def _still_has_case(self, delivery: Delivery) -> bool:
+    def _follow_report(self, delivery: Delivery) -> Delivery | None:
+        """What is to go: nothing once the case is deleted, and an amendment once it is signed."""
         try:
-            self._worklist.record(delivery.case_id)
+            latest = self._last_signed(delivery.case_id)
         except NoSuchCase:
             self._outbox.remove(delivery)
-            return False
-        return True
+            if delivery.state == "waiting":
+                self._note(delivery, "sending dropped with the case")
+            return None
+        with self._guard:
+            if latest is None or latest == delivery.version or not self._is_idle(delivery):
+                return delivery
+            successor = self._outcome(delivery)
+            if successor.version < latest:
+                successor = self._outbox.add(
+                    delivery.case_id, latest, delivery.format, delivery.server, delivery.user
+                )
+            self._outbox.withdraw(delivery)
+        self._note(delivery, f"sending replaced by version {latest}")
+        return successor
+
+    def _outcome(self, delivery: Delivery) -> Delivery:
+        """As it now stands, or the amendment that has taken its place."""
+        way = (delivery.format, delivery.server)
+        alike = (each for each in self._outbox.of_case(delivery.case_id) if (each.format, each.server) == way)
+        newer = [each for each in alike if each.version > delivery.version]
+        return max(newer, key=lambda each: each.version) if newer else self._outbox.get(delivery.id)
+
+    def _last_signed(self, case_id: str) -> int | None:
+        versions = self._worklist.versions(case_id)
+        return max((report.version for report in versions if report.signature), default=None)
+
+    def _note(self, delivery: Delivery, action: str, user: str | None = None) -> None:
+        detail = f"{delivery.format}, version {delivery.version}, to {delivery.server}"
+        with suppress(StorageError):
+            self._worklist.note(delivery.case_id, action, user, detail)
 
     def _server(self, name: str | None) -> tuple[str, Server]:
         name = name or self.servers[0]
@@ -167,7 +216,3 @@ def open_pacs(worklist: Worklist) -> Pacs | None:
     """None when the settings name no server."""
     settings = load_settings(worklist.home)
     return Pacs(worklist, settings) if settings.servers else None
-
-
-def _described(delivery: Delivery) -> str:
-    return f"{delivery.format}, version {delivery.version}, to {delivery.server}"

@@ -11,9 +11,9 @@ from typing import Literal
 
 from medassist.pacs.errors import PacsError
 
-VERSION = 1
+VERSION = 2
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 15, 900
-_SCHEMA = """
+_TABLE = """
 CREATE TABLE IF NOT EXISTS deliveries (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     case_id TEXT NOT NULL,
@@ -28,9 +28,17 @@ CREATE TABLE IF NOT EXISTS deliveries (
     error TEXT NOT NULL DEFAULT '',
     instance_uid TEXT NOT NULL DEFAULT '',
     UNIQUE (case_id, version, format, server)
-);
-CREATE INDEX IF NOT EXISTS waiting ON deliveries (id) WHERE sent IS NULL;
+)
 """
+# The statements that lead from each version to the next.
+_STEPS = {
+    0: (_TABLE, "CREATE INDEX IF NOT EXISTS waiting ON deliveries (id) WHERE sent IS NULL"),
+    1: (
+        "ALTER TABLE deliveries ADD COLUMN confirmed REAL",
+        # Version 1 forgot the time of a delivery that was waiting again.
+        "UPDATE deliveries SET confirmed = coalesce(sent, queued) WHERE instance_uid != ''",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -47,22 +55,30 @@ class Delivery:
     queued: datetime
     sent: datetime | None
     instance_uid: str
+    confirmed: datetime | None = None
+    """When the archive last confirmed it. Unlike `sent`, it stays while the report waits to go again."""
 
 
 class Outbox:
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._database() as db:
-            if db.execute("PRAGMA user_version").fetchone()[0] > VERSION:
+            db.execute("BEGIN IMMEDIATE")
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version > VERSION:
                 raise PacsError(f"The outbox ({path}) was written by a newer MedAssist. Upgrade to use it.")
-            db.executescript(f"{_SCHEMA} PRAGMA user_version = {VERSION};")
+            for step in range(version, VERSION):
+                for statement in (*_STEPS[step], f"PRAGMA user_version = {step + 1}"):
+                    db.execute(statement)
 
     def add(self, case_id: str, version: int, format: str, server: str, user: str | None) -> Delivery:
         """One that was sent before waits again, so that the archive is asked whether it still has it."""
         with self._database() as db:
             db.execute(
                 "INSERT INTO deliveries (case_id, version, format, server, user, queued)"
-                " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET sent = NULL, user = excluded.user",
+                " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET sent = NULL, user = excluded.user,"
+                " queued = iif(sent IS NULL, queued, excluded.queued),"
+                " attempts = iif(sent IS NULL, attempts, 0)",
                 (case_id, version, format, server, user, time.time()),
             )
         where = "case_id = ? AND version = ? AND format = ? AND server = ?"
@@ -85,9 +101,9 @@ class Outbox:
     def mark_sent(self, delivery: Delivery, instance_uid: str) -> None:
         with self._database() as db:
             db.execute(
-                "UPDATE deliveries SET sent = ?, instance_uid = ?, attempts = attempts + 1, error = ''"
-                " WHERE id = ?",
-                (time.time(), instance_uid, delivery.id),
+                "UPDATE deliveries SET sent = :now, confirmed = :now, instance_uid = :uid,"
+                " attempts = attempts + 1, error = '' WHERE id = :id",
+                {"now": time.time(), "uid": instance_uid, "id": delivery.id},
             )
 
     def mark_failed(self, delivery: Delivery, error: str) -> None:
@@ -98,6 +114,12 @@ class Outbox:
                 " WHERE id = ? AND sent IS NULL",
                 (time.time() + pause, error, delivery.id),
             )
+
+    def withdraw(self, delivery: Delivery) -> None:
+        """It stops waiting. One that had arrived before counts as sent again."""
+        with self._database() as db:
+            db.execute("UPDATE deliveries SET sent = confirmed, error = '' WHERE id = ?", (delivery.id,))
+            db.execute("DELETE FROM deliveries WHERE id = ? AND sent IS NULL", (delivery.id,))
 
     def remove(self, delivery: Delivery) -> None:
         with self._database() as db:
@@ -125,4 +147,5 @@ def _delivery(row: sqlite3.Row) -> Delivery:
         state="sent" if row["sent"] else "waiting",
         queued=datetime.fromtimestamp(row["queued"], UTC),
         sent=datetime.fromtimestamp(row["sent"], UTC) if row["sent"] else None,
+        confirmed=datetime.fromtimestamp(row["confirmed"], UTC) if row["confirmed"] else None,
     )

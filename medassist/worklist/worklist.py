@@ -93,6 +93,7 @@ class Worklist(Cases):
         deidentify: bool = False,
         version: int | None = None,
         edit: Edit | None = None,
+        audited: bool = True,
     ) -> Export:
         """The given version, else `edit`, else the latest. It is made in memory and never stored."""
         with PROCESSOR.reading():
@@ -106,7 +107,8 @@ class Worklist(Cases):
         detail = f"{format}, version {report.version}, {report.status}{', de-identified' * deidentify}"
         # On a full disk, an export is the way to keep the text.
         with suppress(StorageError):
-            self.note(case_id, "exported", user, detail)
+            if audited:
+                self.note(case_id, "exported", user, detail)
         name = exports.file_name(report, format, deidentify)
         return Export(name, exports.FORMATS[format].media_type, content)
 

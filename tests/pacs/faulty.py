@@ -6,6 +6,7 @@ import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
 from pydicom import Dataset
@@ -51,6 +52,25 @@ def web_archive(answer, certificate=None):
             yield f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+@contextmanager
+def switched_archive():
+    """It is down until a test sets `is_up`. `stored` holds the body of each request to store."""
+    archive = SimpleNamespace(is_up=False, stored=[])
+
+    def answer(request):
+        if not archive.is_up:
+            return 503, b"", {}
+        if request.command == "POST":
+            archive.stored.append(request.body)
+            return 200, b"{}", {"Content-Type": "application/dicom+json"}
+        uid = request.query.get("SOPInstanceUID")
+        is_held = uid and any(uid.encode() in body for body in archive.stored)
+        return as_json({"SOPInstanceUID": uid}) if is_held else as_json()
+
+    with web_archive(answer) as archive.url:
+        yield archive
 
 
 @contextmanager

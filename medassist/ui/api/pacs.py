@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from fastapi import Depends
+from fastapi import Body, Depends
 
 from medassist.errors import MedAssistError
 from medassist.pacs import Delivery, Pacs, StudyQuery
@@ -49,8 +49,14 @@ def fetch(pacs: ThePacs, desk: TheDesk, uid: Text, server: MaybeText = None) -> 
 
 
 @router.post("/send")
-def send(pacs: ThePacs, desk: TheDesk, case_id: Text, server: MaybeText = None) -> list[Json]:
-    return [_delivery(desk, delivery) for delivery in pacs.send(case_id, desk.user, server)]
+def send(
+    pacs: ThePacs,
+    desk: TheDesk,
+    case_id: Text,
+    server: MaybeText = None,
+    version: Annotated[int | None, Body(ge=1)] = None,
+) -> list[Json]:
+    return [_delivery(desk, delivery) for delivery in pacs.send(case_id, desk.user, server, version)]
 
 
 @router.post("/outbox")
