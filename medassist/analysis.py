@@ -30,6 +30,18 @@ class Override:
     severity: str | None = None
 
 
+def checked_overrides(overrides: Mapping[str, Override | bool]) -> dict[str, Override]:
+    checked = {}
+    for name, given in overrides.items():
+        term, override = term_named(name), given if isinstance(given, Override) else Override(bool(given))
+        for kind, values in term.qualifiers.items():
+            if (value := getattr(override, kind)) and value not in values:
+                choices = f"Choose from: {', '.join(values)}." if values else "It takes none."
+                raise MedAssistError(f"{value!r} is not a {kind} of {term.name}. {choices}")
+        checked[term.name] = override
+    return checked
+
+
 @dataclass(frozen=True)
 class Reliability:
     """How the model does on a finding at its threshold, on held-out cases."""

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medassist.analysis import Finding, Override, Status
-from medassist.errors import MedAssistError
-from medassist.findings.vocabulary import FINDINGS, VOCABULARY, term_named
+from medassist.analysis import checked_overrides as checked_overrides
+from medassist.findings.vocabulary import FINDINGS, VOCABULARY
 from medassist.models.checkpoint import LABELS, Calibration
 from medassist.models.encoder import LATERAL
 from medassist.models.vision import Sight
@@ -77,18 +77,6 @@ def call_findings(
         finding = Finding(name, probability, status, calibration.reliability, bool(override), **stated)  # type: ignore[arg-type]
         findings.append(replace(finding, needs_look=faint and not (finding.present or override)))
     return tuple(findings)
-
-
-def checked_overrides(overrides: Mapping[str, Override | bool]) -> dict[str, Override]:
-    checked = {}
-    for name, given in overrides.items():
-        term, override = term_named(name), given if isinstance(given, Override) else Override(bool(given))
-        for kind, values in term.qualifiers.items():
-            if (value := getattr(override, kind)) and value not in values:
-                choices = f"Choose from: {', '.join(values)}." if values else "It takes none."
-                raise MedAssistError(f"{value!r} is not a {kind} of {term.name}. {choices}")
-        checked[term.name] = override
-    return checked
 
 
 def _status(probability: float, calibration: Calibration) -> Status:

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass, field
 from datetime import datetime
 from typing import Literal, get_args
 
-from medassist.analysis import Override
+from medassist.analysis import Override, checked_overrides
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Header
 from medassist.imaging.grouping import Skipped
@@ -121,6 +121,7 @@ class Edit:
             check_text("A section of the report", text, MAX_SECTION)
         check_text("The editor's state", self.editor_state, MAX_EDITOR_STATE)
         check_text("The model's version", self.model_version, MAX_NAME)
+        object.__setattr__(self, "overrides", checked_overrides(self.overrides))
 
 
 @dataclass(frozen=True)

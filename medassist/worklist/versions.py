@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import astuple, replace
 from datetime import UTC, datetime
 from sqlite3 import Connection, Row
@@ -9,7 +10,7 @@ from uuid import uuid4
 
 from pydantic import TypeAdapter
 
-from medassist.analysis import Override
+from medassist.analysis import Override, checked_overrides
 from medassist.errors import MedAssistError
 from medassist.findings.reader import asserted
 from medassist.imaging.orientation import Correction
@@ -31,7 +32,7 @@ def latest(db: Connection, case_id: str) -> tuple[Report, Edit]:
         "SELECT * FROM reports WHERE case_id = ? ORDER BY version DESC LIMIT 1", (case_id,)
     ).fetchone()
     report = _REPORT.validate_json(row["report"])
-    return report, Edit(report.sections, _OVERRIDES.validate_json(row["overrides"]), row["editor_state"])
+    return report, Edit(report.sections, _usable_overrides(row["overrides"]), row["editor_state"])
 
 
 def history(db: Connection, case_id: str) -> tuple[Report, ...]:
@@ -165,6 +166,15 @@ def discard_amendment(db: Connection, case_id: str, basis: Basis, user: str | No
 
 def is_behind(db: Connection, case_id: str, basis: Basis) -> bool:
     return _is_behind(case_row(db, case_id), basis)
+
+
+def _usable_overrides(stored: str) -> dict[str, Override]:
+    """The first release stored them unchecked, and one that is no finding must not keep its case shut."""
+    usable: dict[str, Override] = {}
+    for name, override in _OVERRIDES.validate_json(stored).items():
+        with suppress(MedAssistError):
+            usable |= checked_overrides({name: override})
+    return usable
 
 
 def _marks_stated(case: Row, edit: Edit) -> tuple[str, ...]:

@@ -76,7 +76,13 @@ def test_a_bad_request_is_told_its_cause(api, png):
     (case_id,) = upload(api, png().read_bytes()).json()["cases"]
     case = f"cases/{case_id}"
     stale = {"edit": {"sections": {}}, "basis": {"revision": 7}}
+    unknown = {
+        "edit": {"sections": {}, "overrides": {"unicorn": {"present": True}}},
+        "basis": {"revision": 0},
+    }
     for answer, status, cause in (
+        (api.post(f"{case}/save", json=unknown), 400, "not a finding"),
+        (api.post(f"{case}/sign", json=unknown | {"signer": "Test"}), 400, "not a finding"),
         (api.get("cases/unknown"), 404, "not in the worklist"),
         (api.post(f"{case}/similar", json={"k": 21}), 422, "less than or equal to 20"),
         (api.post(f"{case}/similar", json={"k": 0}), 422, "greater than or equal to 1"),
@@ -89,6 +95,7 @@ def test_a_bad_request_is_told_its_cause(api, png):
         (api.post("pacs/outbox", json={}), 400, "No PACS"),
     ):
         assert (answer.status_code, cause in answer.json()["error"]) == (status, True), answer.text
+    assert not api.get(case).json()["record"]["edited"]
 
 
 def test_a_post_needs_the_pages_own_header(site):

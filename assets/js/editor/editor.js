@@ -5,7 +5,7 @@ import { $ } from "../dom.js";
 import { notify } from "../notices.js";
 import { isEditable, markedIn, presentIn, state, update, watch } from "../state.js";
 import { History } from "./history.js";
-import { inserted, locate, merged, replaced, templated, withText } from "./sentences.js";
+import { DRAFTED, inserted, locate, merged, replaced, templated, withText } from "./sentences.js";
 
 const STATE_VERSION = 1;
 let history = new History();
@@ -19,11 +19,22 @@ export const withAnalysis = (edit, analysis) => ({
   model_version: analysis.model_version,
 });
 
+/** The server gives back whatever a program saved. What cannot be read leaves all the text the clinician's. */
+function storedState(text) {
+  const areLines = (lines) => lines.every((line) => DRAFTED.includes(line.section) && typeof line.text === "string" && Array.isArray(line.denies ?? line.findings));
+  try {
+    const stored = JSON.parse(text || "null");
+    return stored?.version !== STATE_VERSION || (areLines(stored.draft) && areLines(stored.placed)) ? stored : {};
+  } catch {
+    return {};
+  }
+}
+
 /** The editor's content for a stored report. `analysis` is null when the model failed. */
 export function editOf(record, analysis) {
   const { sections, overrides, model_version } = record;
   const sentences = analysis?.sentences ?? [];
-  const stored = JSON.parse(record.editor_state || "null");
+  const stored = storedState(record.editor_state);
   if (stored?.version > STATE_VERSION) {
     notify("A newer MedAssist edited this report, so its sentences are all treated as typed.", { kind: "warn" });
   }
