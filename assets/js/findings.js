@@ -46,7 +46,10 @@ function choice(finding, present) {
 
 function qualifier(finding, kind, values) {
   const onchange = async ({ target: { value } }) =>
-    overrule(finding.name, (shown) => ({ ...withQualifiers(shown), [kind]: value || null }));
+    overrule(finding.name, (shown) => ({ ...withQualifiers(shown), [kind]: value || null })).catch((error) => {
+      select.value = finding[kind] ?? "";
+      throw error;
+    });
   const attributes = { "aria-label": `${capital(kind)} of ${finding.name}`, "data-key": kind, disabled: !isEditable(), onchange };
   const select = el("select", attributes, option("", capital(kind)), values.map((value) => option(value, capital(value))));
   select.value = finding[kind] ?? "";
@@ -143,17 +146,10 @@ function showFindings() {
     group("Not assessed", others("not assessed")),
     group("Absent", others("absent")),
   );
-  const missing = all.filter((finding) => !finding.present).map(({ name }) => name);
-  fill($("add-finding"), option("", "Add a finding"), missing.sort().map((name) => option(name, capital(name))));
   $("add-finding").disabled = !isEditable() || !all.length;
 }
 
 export function setUpFindings() {
-  $("add-finding").onchange = async ({ target: { value } }) => {
-    if (!value) return;
-    await overrule(value, accepted);
-    update({ finding: value });
-  };
   // Not on each keystroke or autosave, which would close a menu that is open.
   watchValues(() => [state.study, state.analysis, state.finding, Boolean(state.edit), isEditable()], showFindings);
   watch(["study"], () => $("finding-list").scrollTo(0, 0));

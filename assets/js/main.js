@@ -1,5 +1,6 @@
 // Starts the reading room in the markup of room.html.
 
+import { setUpAddFinding } from "./add-finding.js";
 import { get } from "./api.js";
 import { openFromAddress, reopenCase, setUpCases } from "./cases.js";
 import { setUpComparison } from "./compare.js";
@@ -67,6 +68,7 @@ export async function start() {
   setUpVersions();
   setUpExports();
   setUpFindings();
+  setUpAddFinding();
   setUpSimilar();
   setUpSystems();
   setUpComparison();

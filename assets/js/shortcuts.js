@@ -5,6 +5,8 @@ import { $, el } from "./dom.js";
 import { redo, undo } from "./editor/editor.js";
 import { areaOf } from "./editor/fields.js";
 import { openDialog } from "./notices.js";
+import { state } from "./state.js";
+import { holdKeysDuring, holdTyping, setUpTypeAhead } from "./type-ahead.js";
 import { PRESETS } from "./viewer/display.js";
 import { choosePreset } from "./viewer/toolbar.js";
 import { focusViewer, nextView, removeMeasurement } from "./viewer/viewer.js";
@@ -12,6 +14,7 @@ import { openPrevious } from "./worklist.js";
 
 function write(section) {
   const area = areaOf(section);
+  if (state.study && !state.edit) return holdTyping(section);
   area.focus();
   area.setSelectionRange(area.value.length, area.value.length);
 }
@@ -75,8 +78,16 @@ const keyName = (key) => (key.length === 1 ? key.toUpperCase() : key);
 const control = (selector) => $("room").querySelector(selector);
 
 function run(action) {
-  if (typeof action === "function") action();
+  if (action === "#next-case") holdKeysDuring($("next-case").onclick());
+  else if (action === openPrevious) holdKeysDuring(action());
+  else if (typeof action === "function") action();
   else if (!control(action).hidden) control(action).click();
+}
+
+function leaveField() {
+  // With no case open there is no image to take the focus.
+  document.activeElement.blur();
+  focusViewer();
 }
 
 function actionFor(event) {
@@ -88,7 +99,7 @@ function actionFor(event) {
     if (isTyping && !event.target.closest("#sections")) return null;
     return { z: event.shiftKey ? redo : undo, y: redo }[key];
   }
-  if (key === "escape") return focusViewer;
+  if (key === "escape") return leaveField;
   // On a Mac, Alt types other characters; they are not in the list, and so stay text.
   if (event.altKey) return /^[a-z]$/.test(key) && (BY_KEY.get(`alt+${key}`) ?? BY_KEY.get(key));
   return !isTyping && BY_KEY.get(ALIASES[key] ?? key);
@@ -102,6 +113,7 @@ function openHelp() {
 
 export function setUpShortcuts() {
   $("open-help").onclick = openHelp;
+  setUpTypeAhead(write);
   for (const button of $("room").querySelectorAll("button[aria-label]")) button.title = button.ariaLabel;
   for (const [key, text, action] of Object.values(SHORTCUTS).flat()) {
     if (typeof action === "string") control(action).title = `${text} (${keyName(key)})`;

@@ -3,6 +3,7 @@
 from sqlite3 import Connection
 
 from medassist.errors import MedAssistError
+from medassist.worklist.errors import Conflict
 from medassist.worklist.records import MAX_NAME, check_text
 
 MAX_TEXT = 10_000
@@ -14,15 +15,22 @@ def of_user(db: Connection, user: str | None) -> dict[str, str]:
     return dict(rows.fetchall())
 
 
-def save(db: Connection, user: str | None, name: str, text: str) -> None:
+def save(db: Connection, user: str | None, name: str, text: str, replace: bool = True) -> None:
     name = name.strip()
     if not name or not text.strip():
         raise MedAssistError("A macro needs a name and some text.")
     check_text("The macro's name", name, MAX_NAME)
     check_text("The macro", text, MAX_TEXT)
-    if len(of_user(db, user).keys() | {name}) > MAX_MACROS:
+    names = of_user(db, user).keys()
+    # The first release let names differ by case alone. Each of such a pair can still be edited.
+    taken = name if name in names else next((other for other in names if other.lower() == name.lower()), None)
+    if taken and not replace:
+        raise Conflict(f"You have a macro .{taken} already.")
+    if taken:
+        delete(db, user, taken)
+    elif len(names) >= MAX_MACROS:
         raise MedAssistError(f"You have {MAX_MACROS} macros, which is the limit. Delete one first.")
-    db.execute("REPLACE INTO macros VALUES (?, ?, ?)", (user or "", name, text))
+    db.execute("INSERT INTO macros VALUES (?, ?, ?)", (user or "", name, text))
 
 
 def delete(db: Connection, user: str | None, name: str) -> None:

@@ -178,9 +178,9 @@ class Worklist(Cases):
         with self._database.read() as db:
             return macros.of_user(db, user)
 
-    def save_macro(self, user: str | None, name: str, text: str) -> None:
+    def save_macro(self, user: str | None, name: str, text: str, replace: bool = True) -> None:
         with self._database.write() as db:
-            macros.save(db, user, name, text)
+            macros.save(db, user, name, text, replace)
 
     def delete_macro(self, user: str | None, name: str) -> None:
         with self._database.write() as db:

@@ -126,3 +126,26 @@ def test_a_stale_tab_neither_amends_nor_discards_what_it_has_not_shown(reading, 
     reading.click("Discard")
     expect(reading.page.locator("#report-status")).to_have_text("Signed")
     assert colleague.kept() == [(NODULE, "discarded"), ("Nodule.", "discarded")]
+
+
+@pytest.mark.slow
+def test_two_tabs_end_with_one_text_and_each_others_verdicts(reading, colleague, visit, site):
+    other = visit(site)
+    other.rows.first.click()
+    other.wait_for_case()
+    stop_polling(other)
+    reading.click("Reject cardiomegaly")
+    expect(reading.impression).to_have_value("Possible atelectasis.")
+    reading.wait_until_saved()
+    other.type_at_end(other.findings, f" {NODULE}")
+    other.click("Keep my text")
+    for room in (other, reading):
+        expect(room.findings).to_have_value(re.compile(f"^(?!.*Cardiomegaly).* {NODULE}$"))
+        expect(room.impression).to_have_value("Possible atelectasis.")
+        expect(room.button("Reject cardiomegaly")).to_have_attribute("aria-pressed", "true")
+        room.wait_until_saved()
+    assert colleague.record.revision == 2
+
+    # The model's sentences are still its own to rewrite.
+    reading.click("Reject cardiomegaly")
+    expect(reading.findings).to_have_value(re.compile(f"^Cardiomegaly.* {NODULE}$"))

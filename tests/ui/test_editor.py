@@ -23,7 +23,8 @@ def test_overruling_findings_keeps_typed_text_and_survives_a_reload(reading):
     findings.press("Control+Shift+Z")
     expect(reading.button("Reject cardiomegaly")).to_have_attribute("aria-pressed", "true")
 
-    page.get_by_label("Add a finding").select_option("pleural effusion")
+    page.get_by_label("Add a finding").fill("effus")
+    page.get_by_role("option", name="Pleural effusion").and_(page.locator("li")).click()
     page.get_by_label("Side of pleural effusion").select_option("left")
     page.get_by_label("Severity of pleural effusion").select_option("small")
     expect(findings).to_have_value(re.compile(r"Small left pleural effusion\..*My own words\.$"))

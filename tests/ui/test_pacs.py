@@ -1,8 +1,12 @@
+from types import SimpleNamespace
+
 import pytest
 from playwright.sync_api import expect
 
+from medassist.worklist import Basis
+from tests.pacs.faulty import switched_archive
 from tests.pacs.orthanc import running_orthanc
-from tests.worklist.samples import write_dicom
+from tests.worklist.samples import typed, write_dicom
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
@@ -65,3 +69,47 @@ def test_a_report_waits_in_the_outbox_while_the_pacs_is_down(orthanc, serve, vis
     expect(room.dialog).to_contain_text("Nothing is waiting.")
     expect(room.page.locator("#deliveries")).to_have_text("Sent to web")
     assert len(reports_in(orthanc)) == 1
+
+
+def test_a_send_names_its_case_and_version(serve, visit, tmp_path, monkeypatch):
+    with switched_archive() as archive:
+        monkeypatch.setenv("MEDASSIST_PACS_URL", archive.url)
+        site = serve()
+        room, held = visit(site), []
+        deliveries = room.page.locator("#deliveries")
+        room.open(write_dicom(tmp_path / "a.dcm"))
+        case = room.case_id
+        room.sign()
+        archive.is_up = True
+        room.page.route("**/pacs/send", lambda route: held.append(route), times=1)
+        room.click("Send to PACS")
+        room.open(write_dicom(tmp_path / "b.dcm", 1, PatientName="Other^Test", PatientID="OTHER"))
+        held[0].continue_()
+        expect(room.notices).to_contain_text("Testpatient, Alpha: Sent. pacs has confirmed version 1.")
+        expect(deliveries).to_be_empty()
+
+        room.rows.filter(has_text="Testpatient").click()
+        expect(deliveries).to_have_text("Sent to pacs")
+        room.page.route("**/pacs/send", lambda route: held.append(route), times=1)
+        room.click("Send to PACS")
+        amending = site.worklist.amend(case, Basis(site.worklist.record(case).revision))
+        site.worklist.sign(case, typed("Newer."), Basis(amending.revision), "Test Colleague")
+        expect(deliveries).to_contain_text("pacs still has version 1, which is superseded.")
+        held[1].continue_()
+        expect(room.notices).to_contain_text("Nothing was sent")
+        assert len(archive.stored) == 1
+
+        archive.is_up = False
+        room.click("Send to PACS")
+        expect(room.notices).to_contain_text("Not sent yet.")
+        room.click("Delete case")
+        expect(room.dialog).to_contain_text("still waits to be sent to pacs")
+        room.click("Cancel")
+        room.click("Outbox 1")
+        expect(room.dialog).to_contain_text("version 2")
+        archive.is_up = True
+        pacs = site.room.desk_of(SimpleNamespace(scope={})).pacs
+        for waiting in pacs.deliveries():
+            pacs.retry(waiting.id)
+        expect(room.dialog).to_contain_text("Nothing is waiting.")
+        expect(room.notices).not_to_contain_text("Not sent yet.")

@@ -2,6 +2,7 @@ import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import asdict
 from itertools import permutations
 
 import pytest
@@ -191,6 +192,36 @@ def test_a_run_of_autosaves_is_one_line_of_the_audit_trail(worklist, add):
 def test_text_that_cannot_be_stored_is_refused(text):
     with pytest.raises(MedAssistError, match="section"):
         typed(text)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "cause"),
+    [
+        ({"unicorn": Override(True)}, "not a finding"),
+        ({"": Override(False)}, "not a finding"),
+        ({"pleural effusion": Override(True, side="top")}, "not a side"),
+        ({"cardiomegaly": Override(True, zone="upper")}, "takes none"),
+    ],
+)
+def test_a_verdict_outside_the_vocabulary_is_refused_and_one_stored_earlier_is_passed_over(
+    worklist, add, overrides, cause
+):
+    with pytest.raises(MedAssistError, match=cause):
+        typed("A.", overrides=overrides)
+    case = add()
+    stored = {name: asdict(each) for name, each in (overrides | {"Pneumothorax": Override(True)}).items()}
+    with worklist._database.write() as db:
+        db.execute("UPDATE reports SET overrides = ?", (json.dumps(stored),))
+    assert worklist.record(case).overrides == {"pneumothorax": Override(True)}
+
+
+def test_a_macro_is_one_however_its_name_is_written_and_can_be_kept_from_being_replaced(worklist):
+    worklist.save_macro(None, "fu", "First.", replace=False)
+    with pytest.raises(Conflict, match=r"a macro \.fu"):
+        worklist.save_macro(None, "FU", "Second.", replace=False)
+    assert worklist.macros() == {"fu": "First."}
+    worklist.save_macro(None, "FU", "Second.")
+    assert worklist.macros() == {"FU": "Second."}
 
 
 def test_macros_are_each_users_own(worklist):

@@ -83,9 +83,13 @@ export function selectLine({ section, text }) {
   followCaret(section);
 }
 
-export function insertAtCaret(text, section = lastSection, replacing = 0) {
+export function insertAtCaret(text, section = lastSection) {
+  areaOf(section).focus();
+  replaceAtCaret(text, section, 0);
+}
+
+export function replaceAtCaret(text, section, replacing) {
   const area = areaOf(section);
-  area.focus();
   const { selectionStart: start, selectionEnd: end } = area;
   const gap = /\S/.test(area.value[start - replacing - 1] ?? "") ? " " : "";
   area.setRangeText(gap + text, start - replacing, end, "end");

@@ -5,7 +5,7 @@ import { $, button, el, fill } from "../dom.js";
 import { findingNamed, isEditable, placesOfSentence, state, update, watch } from "../state.js";
 import { capital, count, percent } from "../words.js";
 import { accepted, change, overrule } from "./editor.js";
-import { isMark, linesToConfirm, linesToSettle, reworded, withConfirmed } from "./sentences.js";
+import { isMark, linesToConfirm, linesToSettle, reworded, withConfirmed, withoutLine } from "./sentences.js";
 
 const row = (label, content) => content.length > 0 && [el("dt", {}, label), el("dd", {}, content)];
 
@@ -46,7 +46,7 @@ function details(sentence) {
         { class: "callout warn" },
         el("span", {}, "The model does not assess this."),
         button("Confirm", () => change(withConfirmed(state.edit, [line]))),
-        button("Remove", () => change(reworded(state.edit, line, ""))),
+        button("Remove", () => change(withoutLine(state.edit, line))),
       ),
     el(
       "dl",

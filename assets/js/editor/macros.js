@@ -1,27 +1,58 @@
-// The user's own pieces of text. Typing `.name` and a space inserts one.
+// The user's own pieces of text. Typing `.name` and ending the word inserts one.
 
 import { post } from "../api.js";
 import { $, button, el, fill, iconButton } from "../dom.js";
-import { openDialog } from "../notices.js";
+import { confirmed, openDialog } from "../notices.js";
+import { forAnyCase } from "../scope.js";
 import { isEditable, state } from "../state.js";
-import { areaOf, insertAtCaret, SECTIONS } from "./fields.js";
+import { areaOf, insertAtCaret, replaceAtCaret, SECTIONS } from "./fields.js";
 
 let macros = [];
 
-function expand(event, section) {
+/** Where typing began in the field that has the focus. */
+let typedFrom = null;
+
+/** The full stop must start a word, follow a sentence, or be the first key typed: "e.g" calls no macro. */
+function macroBefore({ value, selectionStart: caret, selectionEnd }) {
+  const called = macros.filter(({ name }) => {
+    const start = caret - name.length - 1;
+    const isApart = start === typedFrom || !/[\p{L}\p{N}]/u.test(value[start - 1] ?? "");
+    return start >= 0 && isApart && value.slice(start, caret).toLowerCase() === `.${name.toLowerCase()}`;
+  });
+  return caret === selectionEnd && (called.find(({ name }) => value.endsWith(name, caret)) ?? called[0]);
+}
+
+/** The key that ended the name then does what it always does. */
+function expand(section) {
+  const macro = isEditable() && typedFrom !== null && macroBefore(areaOf(section));
+  if (macro) replaceAtCaret(macro.text, section, macro.name.length + 1);
+}
+
+/** For the Sign dialog: a name that was pasted, or ended in some other way, is still in the text. */
+export function unexpandedMacros(sections) {
+  const words = new Set(Object.values(sections).join(" ").toLowerCase().match(/(?<![\p{L}\p{N}])\.[\p{L}\p{N}_-]+/gu));
+  return macros.filter(({ name }) => words.has(`.${name.toLowerCase()}`)).map(({ name }) => `“.${name}” is the name of a macro, not its text.`);
+}
+
+function watchTyping(section) {
   const area = areaOf(section);
-  if (event.data !== " " || !isEditable()) return;
-  const before = ` ${area.value.slice(0, area.selectionStart)}`.replaceAll("\n", " ").toLowerCase();
-  const macro = macros.find(({ name }) => before.endsWith(` .${name.toLowerCase()}`));
-  if (!macro) return;
-  event.preventDefault();
-  insertAtCaret(`${macro.text} `, section, macro.name.length + 1);
+  area.addEventListener("beforeinput", ({ data, inputType }) => {
+    if (data === " " || inputType === "insertLineBreak") expand(section);
+    typedFrom ??= area.selectionStart;
+  });
+  // Also on the way to the Sign dialog. Another window taking the focus does not end a name.
+  area.addEventListener("blur", () => {
+    if (document.activeElement === area) return;
+    expand(section);
+    typedFrom = null;
+  });
 }
 
 function openMacros() {
   const list = el("ul", { class: "rows" });
   const name = el("input", { required: true, maxlength: 60 });
   const text = el("textarea", { required: true, rows: 3 });
+  let editing = null;
 
   function show(stored) {
     macros = stored;
@@ -31,7 +62,7 @@ function openMacros() {
         {},
         el("span", {}, el("kbd", {}, `.${macro.name}`), " ", macro.text),
         button("Insert", () => insert(macro), { "aria-label": `Insert ${macro.name}` }),
-        button("Edit", () => ([name.value, text.value] = [macro.name, macro.text]), { "aria-label": `Edit ${macro.name}` }),
+        button("Edit", () => ([name.value, text.value, editing] = [macro.name, macro.text, macro.name]), { "aria-label": `Edit ${macro.name}` }),
         iconButton("delete", `Delete ${macro.name}`, async () => show(await post("macros/delete", { name: macro.name }))),
       );
     fill(list, macros.map(row));
@@ -39,18 +70,25 @@ function openMacros() {
 
   function insert(macro) {
     dialog.close();
-    insertAtCaret(macro.text);
+    if (isEditable()) insertAtCaret(macro.text);
   }
 
   async function save(event) {
     event.preventDefault();
-    show(await post("macros", { name: name.value.trim().replace(/^\./, ""), text: text.value }));
+    const macro = { name: name.value.trim().replace(/^\./, ""), text: text.value };
+    const stored = await post("macros", { ...macro, replace: macro.name === editing }).catch(async (error) => {
+      if (error.status !== 409) throw error;
+      return (await confirmed("Replace the macro", `${error.message} Its text will be lost.`, "Replace")) && post("macros", macro);
+    });
+    if (!stored) return;
+    show(stored);
+    editing = null;
     event.target.reset();
   }
 
   show(macros);
   const dialog = openDialog("Macros", [
-    el("p", { class: "muted" }, "In the report, type a full stop, the macro's name and a space."),
+    el("p", { class: "muted" }, "In the report, type a full stop, the macro's name, and a space or Enter."),
     list,
     el(
       "form",
@@ -60,11 +98,12 @@ function openMacros() {
       el("button", { class: "primary" }, "Save macro"),
     ),
   ]);
+  forAnyCase(dialog);
   (list.querySelector("button") ?? name).focus();
 }
 
 export function setUpMacros() {
   macros = state.session.macros;
   $("open-macros").onclick = openMacros;
-  for (const section of SECTIONS) areaOf(section).addEventListener("beforeinput", (event) => expand(event, section));
+  for (const section of SECTIONS) watchTyping(section);
 }

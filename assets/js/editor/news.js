@@ -111,8 +111,8 @@ export function showClash(base, theirs, undecided, choose) {
       el("div", { class: "actions" }, adds && choice("Keep both", "both"), choice("Keep my text", "mine"), choice("Load the other text", "theirs"));
   };
   const amends = theirs.signature ? " Keeping it starts an amendment." : "";
-  const advice = el("p", { class: "muted" }, `Your text is not saved yet.${amends} Whichever text gives way stays under Versions.`);
-  show("bad", [...account(base, theirs, controls), advice]);
+  const advice = el("p", {}, `Your text is not saved until you choose.${amends} What gives way stays under Versions.`);
+  show("bad", [advice, ...account(base, theirs, controls)]);
 }
 
 export const setUpNews = () => watch(["study"], dismissNews);

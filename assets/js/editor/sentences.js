@@ -51,6 +51,13 @@ export function reworded(edit, line, wording) {
   return withText({ ...edit, placed }, line.section, replaced(edit.sections[line.section], line.text, wording));
 }
 
+/** At the clinician's word a line goes wherever it stands, also behind text that they typed. */
+export function withoutLine(edit, line) {
+  const text = edit.sections[line.section];
+  if (locate(text, line.text) >= 0) return reworded(edit, line, "");
+  return withText(edit, line.section, text.replace(text.includes(` ${line.text}`) ? ` ${line.text}` : line.text, ""));
+}
+
 export const withConfirmed = (edit, lines) => ({
   ...edit,
   placed: edit.placed.map((line) =>

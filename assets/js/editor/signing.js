@@ -11,8 +11,9 @@ import { catchUp, CONFLICT } from "./colleagues.js";
 import { change, editOf, payloadOf, redraftsDone } from "./editor.js";
 import { areaOf, selectLine } from "./fields.js";
 import { answers, openMarks } from "./inspector.js";
+import { unexpandedMacros } from "./macros.js";
 import { difference, dismissNews, unreadNews } from "./news.js";
-import { linesToConfirm, linesToSettle, reworded, withConfirmed } from "./sentences.js";
+import { linesToConfirm, linesToSettle, withConfirmed, withoutLine } from "./sentences.js";
 
 const SIGNER = "medassist-signer";
 // Nothing outlives a visit to the demo.
@@ -56,7 +57,7 @@ async function askToSign() {
   if (!isCurrent() || !isEditable() || document.querySelector("#room dialog")) return;
   if (hasClash()) return notify("Choose between your text and the other before you sign.", { kind: "warn" });
   const { user } = state.session;
-  const signer = el("input", { value: user ?? signerStore().getItem(SIGNER) ?? "", required: true, readonly: Boolean(user), maxlength: 64 });
+  const signer = el("input", { value: user ?? signerStore().getItem(SIGNER) ?? "", required: true, readonly: Boolean(user), maxlength: 64, autofocus: true });
   const review = el("div", { class: "stack" });
   const submit = el("button", { class: "primary", form: "signing", disabled: true }, "Sign report");
   const form = el("form", { id: "signing", class: "stack" }, review, el("label", { class: "pair" }, "Signed by", signer));
@@ -91,15 +92,13 @@ async function askToSign() {
   }
 
   async function showReview() {
-    const warnings = await post(`cases/${state.study.id}/check`, payloadOf(state.edit));
+    const checked = await post(`cases/${state.study.id}/check`, payloadOf(state.edit));
     if (!dialog.open) return;
+    const warnings = [...checked, ...unexpandedMacros(state.edit.sections)];
     const lines = linesToConfirm(state.edit);
     const marks = linesToSettle(state.edit);
     const written = state.edit.placed.filter((line) => !marks.includes(line) && !opened.sections[line.section].includes(line.text));
-    const remove = (line) => {
-      change(reworded(state.edit, line, ""));
-      return showReview();
-    };
+    const remove = (line) => settling(async () => change(withoutLine(state.edit, line)));
     fill(
       review,
       unreadNews().length > 0 && el("div", { class: "callout warn warnings" }, unreadNews()),

@@ -4,7 +4,7 @@ from medassist.datasets.fetch import OPENI_TERMS
 from medassist.errors import MedAssistError
 from medassist.findings.vocabulary import VOCABULARY
 from medassist.reports.exports import DEIDENTIFIED_WARNING, FORMATS
-from medassist.ui.api.common import Text, TheDesk, TheRoom, new_router
+from medassist.ui.api.common import Flag, Text, TheDesk, TheRoom, new_router
 from medassist.ui.normal_report import NORMAL_REPORT
 from medassist.ui.payloads import Json
 from medassist.ui.room import Desk
@@ -49,8 +49,8 @@ def fetch_references(room: TheRoom) -> None:
 
 
 @router.post("/macros")
-def save_macro(desk: TheDesk, name: Text, text: Text) -> list[Json]:
-    desk.worklist.save_macro(desk.user, name, text)
+def save_macro(desk: TheDesk, name: Text, text: Text, replace: Flag = True) -> list[Json]:
+    desk.worklist.save_macro(desk.user, name, text, replace)
     return _macros(desk)
 
 

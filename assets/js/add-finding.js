@@ -1,0 +1,71 @@
+// The search box that adds a finding. Nothing is added until Enter or a click says which.
+
+import { $, el, fill } from "./dom.js";
+import { accepted, overrule } from "./editor/editor.js";
+import { forThisCase } from "./scope.js";
+import { state, update, watch } from "./state.js";
+import { capital } from "./words.js";
+
+/** @type {string[]} */
+let matches = [];
+let current = -1;
+
+/**
+ * The whole name comes first, then those in which a word starts so.
+ * @param {string} typed
+ */
+function matching(typed) {
+  const words = typed.split(/\s+/);
+  const rank = (/** @type {string} */ name) => (name === typed ? 0 : ` ${name}`.includes(` ${words[0]}`) ? 1 : 2);
+  const names = (state.analysis?.findings ?? []).map(({ name }) => name);
+  return names.filter((name) => words.every((word) => name.includes(word))).sort().sort((a, b) => rank(a) - rank(b));
+}
+
+/** @param {boolean} isOpen */
+function show(isOpen) {
+  const choice = (/** @type {string} */ name, /** @type {number} */ index) =>
+    el("li", { id: `finding-match-${index}`, role: "option", "aria-selected": String(index === current), onclick: () => add(name) }, capital(name));
+  const list = $("finding-matches");
+  fill(list, isOpen && (matches.length ? matches.map(choice) : el("li", { class: "nothing" }, "Not in the list. Type it in the report.")));
+  list.hidden = !isOpen;
+  list.children[current]?.scrollIntoView({ block: "nearest" });
+  $("add-finding").ariaExpanded = String(isOpen);
+  $("add-finding").setAttribute("aria-activedescendant", list.children[current]?.id ?? "");
+}
+
+function search() {
+  const typed = $("add-finding").value.trim().toLowerCase();
+  [matches, current] = [matching(typed), typed ? 0 : -1];
+  show(true);
+}
+
+function clear() {
+  [matches, current, $("add-finding").value] = [[], -1, ""];
+  show(false);
+}
+
+/** @param {string} name */
+async function add(name) {
+  const isCurrent = forThisCase();
+  clear();
+  await overrule(name, accepted);
+  if (isCurrent()) update({ finding: name });
+}
+
+/** @param {KeyboardEvent} event */
+async function onKey(event) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (event.key === "Enter" && !event.ctrlKey && !event.metaKey && matches[current]) return add(matches[current]);
+  if (!step) return;
+  event.preventDefault();
+  if ($("finding-matches").hidden) search();
+  current = Math.max(0, Math.min(current + step, matches.length - 1));
+  show(true);
+}
+
+export function setUpAddFinding() {
+  Object.assign($("add-finding"), { oninput: search, onclick: search, onblur: clear, onkeydown: onKey });
+  // Or the box would lose the focus, and the list close, before the click lands.
+  $("finding-matches").onmousedown = (event) => event.preventDefault();
+  watch(["study"], clear);
+}

@@ -1,0 +1,96 @@
+"""Reading without the mouse, and faster than the server answers."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from medassist.worklist import Basis
+from tests.worklist.samples import typed
+
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
+
+
+def test_a_macro_expands_however_its_name_is_ended(site, visit, png):
+    site.worklist.save_macro(None, "fu", "Follow up.")
+    room = visit(site)
+    room.open(png())
+    keyboard = room.page.keyboard
+    for before, keys, after in (
+        ("Clear.", ".fu ", "Clear. Follow up. "),
+        ("Unfinished", ".FU\n", "Unfinished Follow up.\n"),
+        ("", "a.fu ", "a.fu "),
+    ):
+        room.impression.fill(before)
+        keyboard.press("Escape")
+        keyboard.type(f"y{keys}")
+        expect(room.impression).to_have_value(after)
+    keyboard.type(".fu. .fu")
+    keyboard.press("Control+Enter")
+    expect(room.impression).to_have_value("a.fu .fu. Follow up.")
+    expect(room.dialog).to_contain_text("“.fu” is the name of a macro")
+    room.click("Keep editing")
+
+    room.click("Macros")
+    room.dialog.get_by_label("Name").fill("FU")
+    room.dialog.get_by_label("Text").fill("Other.")
+    room.click("Save macro")
+    expect(room.button("Replace")).to_be_visible()
+    assert site.worklist.macros() == {"fu": "Follow up."}
+    room.click("Replace")
+    expect(room.button("Insert FU")).to_be_visible()
+    assert site.worklist.macros() == {"FU": "Other."}
+
+
+def test_keys_wait_for_the_next_case_and_for_the_sign_dialog(room, site, png):
+    page, held = room.page, []
+    page.keyboard.type("/")
+    page.keyboard.press("Escape")
+    expect(page.get_by_label("Search the worklist")).not_to_be_focused()
+
+    room.open(png())
+    first = room.case_id
+    page.keyboard.type("ntLost?")
+    expect(room.notices).to_contain_text("No other case")
+    assert "Lost" not in room.findings.input_value()
+
+    page.keyboard.press("Escape")
+    (second,) = site.worklist.import_files([png()]).case_ids
+    site.worklist.save(second, typed("Draft.", editor_state="not JSON"), Basis(0))
+    page.route("**/cases/next", lambda route: held.append(route), times=1)
+    page.keyboard.type("nt Rib fractuer")
+    for key in ("Backspace", "Backspace", "r", "e", "."):
+        page.keyboard.press(key)
+    held[0].continue_()
+    expect(room.findings).to_have_value("Draft. Rib fracture.")
+    assert room.case_id == second
+    expect(room.button("Invert")).to_have_attribute("aria-pressed", "false")
+
+    page.keyboard.press("Alt+b")
+    expect(room.findings).to_have_value(re.compile("Cardiomegaly"))
+    assert room.case_id == first
+    line = page.locator(".field mark.confirm").last.text_content()
+    room.findings.fill(room.findings.input_value().replace(line, f"Mine {line}"))
+    page.route("**/check", lambda route: held.append(route), times=1)
+    with page.expect_request("**/check"):
+        page.keyboard.press("Control+Enter")
+    page.keyboard.press("Enter")
+    held[1].continue_()
+    room.dialog.locator("li", has_text=line).get_by_role("button", name="Remove").click()
+    expect(room.findings).not_to_have_value(re.compile(line))
+    expect(room.findings).to_have_value(re.compile("Mine"))
+
+
+def test_only_the_chosen_finding_is_added_and_a_menu_shows_what_holds(reading, site):
+    page = reading.page
+    page.get_by_label("Add a finding").press_sequentially("pneumothorax")
+    page.keyboard.press("Enter")
+    side = page.get_by_label("Side of pneumothorax")
+    expect(side).to_be_visible()
+    reading.wait_until_saved()
+    assert list(site.worklist.record(reading.case_id).overrides) == ["pneumothorax"]
+
+    page.route("**/redraft", lambda route: route.abort())
+    side.select_option("left")
+    expect(reading.notices).to_contain_text("does not answer")
+    expect(side).to_have_value("")
