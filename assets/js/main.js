@@ -1,20 +1,25 @@
 // Starts the reading room in the markup of room.html.
 
+import { setUpAddFinding } from "./add-finding.js";
 import { get } from "./api.js";
 import { openFromAddress, reopenCase, setUpCases } from "./cases.js";
 import { setUpComparison } from "./compare.js";
 import { $, addIcon, isPressed, press } from "./dom.js";
 import { setUpAutosave } from "./editor/autosave.js";
+import { setUpColleagues } from "./editor/colleagues.js";
 import { setUpEditor } from "./editor/editor.js";
 import { setUpExports } from "./editor/exports.js";
 import { setUpFields } from "./editor/fields.js";
 import { setUpInspector } from "./editor/inspector.js";
 import { setUpMacros } from "./editor/macros.js";
+import { setUpNews } from "./editor/news.js";
 import { setUpSigning } from "./editor/signing.js";
 import { setUpVersions } from "./editor/versions.js";
 import { setUpFindings } from "./findings.js";
+import { setUpLock } from "./lock.js";
 import { showFailures } from "./notices.js";
 import { setUpPacs } from "./pacs.js";
+import { setUpScope } from "./scope.js";
 import { setUpShortcuts } from "./shortcuts.js";
 import { setUpSimilar } from "./similar.js";
 import { announce, state, watch } from "./state.js";
@@ -48,17 +53,22 @@ export async function start() {
   state.session = await get("session");
   showSession(state.session);
   setUpSidebar();
+  setUpLock();
+  setUpScope();
   setUpCases();
   setUpViewer();
   setUpEditor();
   setUpFields();
   setUpInspector();
   setUpAutosave(reopenCase);
+  setUpNews();
+  setUpColleagues();
   setUpSigning(reopenCase);
   setUpMacros();
   setUpVersions();
   setUpExports();
   setUpFindings();
+  setUpAddFinding();
   setUpSimilar();
   setUpSystems();
   setUpComparison();

@@ -14,12 +14,12 @@ from medassist.reports import exports
 from medassist.reports.deidentify import identifiers_in_text
 from medassist.reports.key_images import MOST_KEY_IMAGES, KeyImage
 from medassist.reports.masking import CheckedImage, previews
-from medassist.reports.report import Report
-from medassist.worklist import analyses, audit, macros, search, studies, versions
+from medassist.reports.report import Report, Sections
+from medassist.worklist import analyses, audit, authorship, macros, search, studies, versions
 from medassist.worklist.cases import Cases
 from medassist.worklist.errors import NoSuchCase, StorageError, log_fault, storage_errors
 from medassist.worklist.priority import PROCESSOR
-from medassist.worklist.records import Basis, Edit, Export, Record
+from medassist.worklist.records import Basis, Edit, Export, Record, UnsignedText
 
 _FORMATS_WITH_IMAGES = ("pdf", "docx", "dicom-pdf")
 
@@ -47,7 +47,10 @@ class Worklist(Cases):
     def sign(
         self, case_id: str, edit: Edit, basis: Basis, user: str | None = None, signer: str = ""
     ) -> Record:
-        """Signs `edit`, whatever was saved before. `signer` counts only when nobody is logged in."""
+        """Signs `edit`, whatever was saved before. `signer` counts only when nobody is logged in.
+
+        From a tab, `signer` is the name that it shows, so one that is not `user`'s is refused.
+        """
         with self._database.write() as db:
             versions.sign(db, case_id, edit, basis, user, signer)
             record = _record(db, case_id)
@@ -69,6 +72,20 @@ class Worklist(Cases):
             versions.discard_amendment(db, case_id, basis, user)
             return _record(db, case_id)
 
+    def is_behind(self, case_id: str, basis: Basis) -> bool:
+        """Whether somebody else has written since, so that a write on this basis would conflict."""
+        with self._database.read() as db:
+            return versions.is_behind(db, case_id, basis)
+
+    def set_aside(self, case_id: str, sections: Sections, user: str | None = None) -> None:
+        """Keeps the sections that differ from the report's, for a user who gives way to another's text."""
+        with self._database.write() as db:
+            authorship.set_aside(db, versions.latest(db, case_id)[0], sections, user)
+
+    def unsigned_texts(self, case_id: str) -> tuple[UnsignedText, ...]:
+        with self._database.read() as db:
+            return authorship.unsigned_texts(db, case_id)
+
     def versions(self, case_id: str) -> tuple[Report, ...]:
         with self._database.read() as db:
             return versions.history(db, case_id)
@@ -82,6 +99,7 @@ class Worklist(Cases):
         version: int | None = None,
         edit: Edit | None = None,
         checked: Sequence[CheckedImage] = (),
+        audited: bool = True,
     ) -> Export:
         """The given version, else `edit`, else the latest. It is made in memory and never stored."""
         with PROCESSOR.reading():
@@ -96,7 +114,8 @@ class Worklist(Cases):
         detail = f"{format}, version {report.version}, {report.status}{', de-identified' * deidentify}"
         # On a full disk, an export is the way to keep the text.
         with suppress(StorageError):
-            self.note(case_id, "exported", user, detail)
+            if audited:
+                self.note(case_id, "exported", user, detail)
         name = exports.file_name(report, format, deidentify)
         return Export(name, exports.FORMATS[format].media_type, content)
 
@@ -185,9 +204,9 @@ class Worklist(Cases):
         with self._database.read() as db:
             return macros.of_user(db, user)
 
-    def save_macro(self, user: str | None, name: str, text: str) -> None:
+    def save_macro(self, user: str | None, name: str, text: str, replace: bool = True) -> None:
         with self._database.write() as db:
-            macros.save(db, user, name, text)
+            macros.save(db, user, name, text, replace)
 
     def delete_macro(self, user: str | None, name: str) -> None:
         with self._database.write() as db:
@@ -225,4 +244,5 @@ def _record(db: Connection, case_id: str) -> Record:
         editor_state=edit.editor_state,
         forced=bool(case["forced"]),
         corrections=tuple(view.correction for view in studies.views(db, case_id)),
+        authors=authorship.authors(db, case_id),
     )

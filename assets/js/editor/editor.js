@@ -5,7 +5,7 @@ import { $ } from "../dom.js";
 import { notify } from "../notices.js";
 import { isEditable, markedIn, presentIn, state, update, watch } from "../state.js";
 import { History } from "./history.js";
-import { inserted, locate, merged, replaced, templated, withText } from "./sentences.js";
+import { DRAFTED, inserted, locate, merged, replaced, templated, withText } from "./sentences.js";
 
 const STATE_VERSION = 1;
 let history = new History();
@@ -13,17 +13,28 @@ let redrafting = Promise.resolve();
 
 const undeniedIn = (analysis) => [...presentIn(analysis), ...markedIn(analysis)];
 
-const withAnalysis = (edit, analysis) => ({
+export const withAnalysis = (edit, analysis) => ({
   ...merged(edit, analysis.sentences, undeniedIn(analysis)),
   analysis,
   model_version: analysis.model_version,
 });
 
+/** The server gives back whatever a program saved. What cannot be read leaves all the text the clinician's. */
+function storedState(text) {
+  const areLines = (lines) => lines.every((line) => DRAFTED.includes(line.section) && typeof line.text === "string" && Array.isArray(line.denies ?? line.findings));
+  try {
+    const stored = JSON.parse(text || "null");
+    return stored?.version !== STATE_VERSION || (areLines(stored.draft) && areLines(stored.placed)) ? stored : {};
+  } catch {
+    return {};
+  }
+}
+
 /** The editor's content for a stored report. `analysis` is null when the model failed. */
 export function editOf(record, analysis) {
   const { sections, overrides, model_version } = record;
   const sentences = analysis?.sentences ?? [];
-  const stored = JSON.parse(record.editor_state || "null");
+  const stored = storedState(record.editor_state);
   if (stored?.version > STATE_VERSION) {
     notify("A newer MedAssist edited this report, so its sentences are all treated as typed.", { kind: "warn" });
   }
@@ -50,6 +61,9 @@ export function change(edit, typedSection) {
   history.record(state.edit, typedSection);
   show(edit);
 }
+
+/** Undoing past a colleague's change would take their text out with it. */
+export const forgetHistory = () => (history = new History());
 
 export const undo = () => isEditable() && show(history.undo(state.edit));
 
@@ -78,7 +92,11 @@ function redraft(overridesOf, finish = (edit) => edit) {
     const analysis = await post(`cases/${study.id}/redraft`, { overrides });
     if (isCurrent()) change(finish(withAnalysis({ ...state.edit, overrides }, analysis)));
   };
-  const result = redrafting.then(run);
+  return betweenRedrafts(run);
+}
+
+export function betweenRedrafts(work) {
+  const result = redrafting.then(work);
   redrafting = result.catch(() => {});
   return result;
 }
