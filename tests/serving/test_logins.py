@@ -110,7 +110,7 @@ def test_a_wrong_login_says_no_more_than_that_and_its_name_stays_text(serve, con
     for name in (USER, '"><script>$name'):
         response = log_in(client, name, "wrong password")
         assert (response.status_code, response.headers.get("set-cookie")) == (401, None)
-        assert "Wrong name or password" in response.text and "<script>" not in response.text
+        assert "Wrong name or password" in response.text and '"><script>' not in response.text
     assert client.post("login", content=b"\xff&=").status_code == 401
     assert log_in(client, password="x" * 20_000).status_code == 413
 

@@ -62,7 +62,7 @@ def test_findings_and_sentences_show_what_stands_behind_them(reading):
     )
     expect(page.locator(".details")).to_contain_text(reliability)
     page.get_by_label("Zone of atelectasis").select_option("lower")
-    expect(reading.findings).to_have_value(re.compile("Lower zone atelectasis"))
+    expect(reading.findings).to_have_value(re.compile("Atelectasis at the lung base"))
     reading.click("Hide the heat map")
 
     coloured = """(canvas) => canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data

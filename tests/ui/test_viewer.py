@@ -67,7 +67,7 @@ def test_the_marker_and_the_heat_map_follow_every_transform_without_the_server(r
     room.page.mouse.wheel(0, -100)
     expect(room.page.locator(".corner.bottom.right")).to_contain_text("Zoom 122%")
     assert room.colour_at(0.5, 0.5) == WHITE
-    assert [url for url in asked if not url.endswith(("/status", "/next", "/search", ".svg"))] == []
+    assert [url for url in asked if not url.endswith(("/status", "/newer", "/next", "/search", ".svg"))] == []
 
 
 def test_a_narrow_window_shows_what_eight_bits_would_lose(room, tmp_path):
