@@ -11,7 +11,7 @@ from medassist.models.embedding import Appearance
 from medassist.models.encoder import CHEST, LATERAL, NEGATIVE, TURNS
 from medassist.models.vision import Sight
 
-_SURE = 0.85
+_UPRIGHT = 0.6
 _ADULT_AGE = 18
 
 
@@ -28,12 +28,15 @@ def patient_warnings(header: Header) -> list[str]:
     return warnings
 
 
+def likely_corrections(sight: Sight) -> list[Correction]:
+    """Likeliest first. The head is surer that a view is turned than of which way, so each gets a look."""
+    turns, invert = sight.checks[TURNS].softmax(0), bool(sight.checks[NEGATIVE] > 0)
+    tried = [0] if turns[0] >= _UPRIGHT else turns.argsort(descending=True).tolist()
+    return [Correction(each, invert) for each in tried if each or invert]
+
+
 def needed_correction(sight: Sight) -> Correction:
-    turns = sight.checks[TURNS].softmax(0)
-    return Correction(
-        quarter_turns=int(turns.argmax()) if turns[0] < 1 - _SURE else 0,
-        invert=bool(sight.checks[NEGATIVE].sigmoid() > _SURE),
-    )
+    return next(iter(likely_corrections(sight)), Correction())
 
 
 def check_view(sight: Sight, correction: Correction, appearance: Appearance, settings: Settings) -> ViewCheck:

@@ -14,9 +14,9 @@ from medassist.imaging.case import Image
 from medassist.imaging.orientation import Correction
 from medassist.models.captioner import Captioner
 from medassist.models.checkpoint import Checkpoint
-from medassist.models.checks import check_view, needed_correction
+from medassist.models.checks import check_view, likely_corrections, needed_correction
 from medassist.models.embedding import Appearance
-from medassist.models.encoder import BEDSIDE, LATERAL
+from medassist.models.encoder import BEDSIDE, CHEST, LATERAL
 from medassist.models.preprocess import ModelInput, prepare
 from medassist.models.tagger import Floats, by_projection, probabilities, projection_logits
 from medassist.models.vision import Sight, Vision
@@ -110,7 +110,8 @@ class Model:
         return self.summarise(views, chests if any(chests) else [True] * len(views))["embedding"]
 
     def _checked(self, image: Image, given: ModelInput, sight: Sight) -> SeenView:
-        if correction := needed_correction(sight):
+        # What is no chest must not get several chances to pass for one.
+        for correction in likely_corrections(sight) if sight.checks[CHEST] > 0 else ():
             corrected = self.prepare(correction.apply(image))
             (second,) = self.vision.see(torch.from_numpy(corrected.grey)[None])
             check = check_view(second, correction, self.appearance, self.settings)

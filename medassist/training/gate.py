@@ -10,6 +10,8 @@ from medassist.training.studies import Study
 
 # The share of chests that each of the two limits may refuse. Journal figures are cropped and drawn on.
 _CLINICAL_LOSS, _FIGURE_LOSS = 0.002, 0.025
+# Gross disease is strange too, and `val` holds too little of it to show how strange.
+_STRANGENESS_MARGIN = 1.5
 
 
 def gate_limits(val: Sequence[Study], appearance: Appearance) -> tuple[float, float]:
@@ -20,4 +22,4 @@ def gate_limits(val: Sequence[Study], appearance: Appearance) -> tuple[float, fl
         loss = _FIGURE_LOSS if collection == "roco" else _CLINICAL_LOSS
         logits.append(np.quantile([float(sight.checks[CHEST]) for sight in sights], loss))
         strangenesses.append(np.quantile(list(map(appearance.strangeness, sights)), 1 - loss))
-    return round(float(min(logits)), 3), round(float(max(strangenesses)), 3)
+    return round(float(min(logits)), 3), round(_STRANGENESS_MARGIN * float(max(strangenesses)), 3)
