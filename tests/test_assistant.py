@@ -25,7 +25,7 @@ def test_a_real_chest_dicom_gets_findings_a_draft_and_neighbours(assistant, ches
     assert analysis.chest_radiograph and not analysis.warnings
     assert [finding.name for finding in analysis.findings] == list(FINDINGS)
     present = {finding.name for finding in analysis.findings if finding.present}
-    assert asserted(analysis.draft.findings) == present and "pneumothorax" not in present
+    assert asserted(analysis.draft.findings) == present and "mass" in present
     assert analysis.draft.impression.endswith(".")
     similarities = [each.similarity for each in analysis.neighbours]
     assert similarities == sorted(similarities, reverse=True)

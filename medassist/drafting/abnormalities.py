@@ -8,6 +8,7 @@ from medassist.analysis import Finding
 _FAMILIES = (
     ("opacity", "atelectasis", "consolidation", "airspace disease", "scarring", "mass", "nodule"),
     ("vascular congestion", "pulmonary edema"),
+    ("hyperinflation", "emphysema"),
 )
 # When the model is sure of one of these, it is too important to be one reading among several.
 _STAND_ALONE = ("mass", "nodule")

@@ -124,7 +124,9 @@ def _may_deny_consolidation(findings: Mapping[str, Finding]) -> bool:
 def _assertion(readings: Sequence[Finding]) -> Slot:
     finding = readings[0]
     polarity: Polarity = "uncertain" if finding.status == "uncertain" else "present"
-    places = tuple((place.side, place.zone, place.severity) for place in finding.places)
+    # One place's zone beside another place without one would read as the zone of both.
+    zoned = all(place.zone for place in finding.places)
+    places = tuple((each.side, each.zone if zoned else None, each.severity) for each in finding.places)
     return Slot(
         "findings",
         finding.name,

@@ -31,6 +31,8 @@ def place_figures(readings: Sequence[Reading]) -> Iterator[Figure]:
         if right := [stated == true for stated, true in pairs if stated]:
             yield share(_TABLE, row, "right, of those stated", right)
             yield share(_TABLE, row, "stated", [bool(stated) for stated, _ in pairs])
+    if opposite := [{stated, true} == {"left", "right"} for stated, true in rows["side"] if stated]:
+        yield share("Drafts", "Share of stated sides that are the opposite one", "value", opposite)
     if pairs := _pairs(readings, "side", missed_too=True):
         yield share(_TABLE, "side, counting missed findings too", "stated", [bool(own) for own, _ in pairs])
 

@@ -24,7 +24,9 @@ _LEAST_POSITIVES = 8
 _CHANCE = 0.01
 _LEAST_SENSITIVITY = 0.1
 # Below this, more than five in six calls would be wrong.
-_THRESHOLDS = np.arange(0.16, 0.501, 0.02).round(2)
+_LEAST_THRESHOLD = 0.16
+# An urgent finding that would never be called at that one is still worth a hedge at these.
+_URGENT_THRESHOLDS = (0.12, 0.08)
 # A missed incidental finding costs little, and a wrong one clutters a normal report.
 _LEAST_INCIDENTAL_THRESHOLD = 0.3
 _LATERAL_WEIGHTS, _LATERAL_PRIOR = [step / 10 for step in range(8)], 0.3
@@ -32,6 +34,8 @@ _MOST_NORMALS_CALLED, _MOST_MISSED = 0.015, 0.1
 _LEAST_QUALIFIED, _LEAST_RIGHT = 10, 0.8
 # Those that get a second, sensitive threshold.
 URGENT = ("pneumothorax", "pulmonary edema", "consolidation", "mass", "pleural effusion")
+# Of the normal studies, for each of them. Together these leave three normal studies in four unmarked.
+_MOST_NORMALS_MARKED = dict.fromkeys(URGENT, 0.08) | {"pneumothorax": 0.1}
 
 
 def calibrate(train: Sequence[Study], val: Sequence[Study], spare: Sequence[Study]) -> dict[str, Calibration]:
@@ -60,11 +64,15 @@ def _calibrated(
     usual = _usual_place(name, train)
     tries = [_fitted(name, val, prevalence, usual, _LATERAL_WEIGHTS)]
     normals = _scored(name, [study for study in val if not study.record.findings] or val)[0]
-    for studies in _by_collection(spare):
+    floors = (_LEAST_THRESHOLD, *(_URGENT_THRESHOLDS if name in URGENT else ()))
+    # Sharp images come first, since users' images are sharp.
+    groups = _by_collection([study for study in spare if is_sharp(study.record)]) + _by_collection(spare)
+    for least, studies in product(floors, groups):
         positives = sum(name in study.record.findings for study in studies)
         if positives >= _LEAST_POSITIVES and not tries[-1].assessed:
             # These collections have frontal views only.
-            tries.append(_fitted(name, studies, positives / (len(studies) + 1), usual, (0.0,), normals))
+            share = positives / (len(studies) + 1)
+            tries.append(_fitted(name, studies, share, usual, (0.0,), normals, least))
     calibration = tries[-1] if tries[-1].assessed else tries[0]
     if not calibration.assessed:
         return calibration
@@ -74,7 +82,9 @@ def _calibrated(
     return replace(
         calibration,
         qualifiers=_trusted_qualifiers(name, called),
-        look_threshold=_look_threshold(name, [*val, *spare], calibration) if name in URGENT else None,
+        look_threshold=_look_threshold(name, [*val, *spare], normals, calibration)
+        if name in URGENT
+        else None,
     )
 
 
@@ -85,12 +95,13 @@ def _fitted(
     usual: tuple[float, float, float, float],
     lateral_weights: Sequence[float],
     normals: Floats | None = None,
+    least_threshold: float = _LEAST_THRESHOLD,
 ) -> Calibration:
     """`normals` are logits of normal studies from elsewhere, few of which may be called."""
     logits, truths = _scored(name, studies)
     curve = _curve(logits, truths, prevalence, lateral_weights)
     chances = _probabilities(logits, *curve)
-    threshold = _threshold(chances, truths)
+    threshold = _threshold(chances, truths, least_threshold)
     if VOCABULARY[name].incidental:
         threshold = max(threshold, _LEAST_INCIDENTAL_THRESHOLD)
     if normals is not None:
@@ -106,13 +117,18 @@ def _fitted(
     return replace(calibration, assessed=assessed, reliability=reliability)
 
 
-def _look_threshold(name: str, val: Sequence[Study], calibration: Calibration) -> float | None:
+def _look_threshold(
+    name: str, val: Sequence[Study], normals: Floats, calibration: Calibration
+) -> float | None:
+    """It misses no more than it may, unless that would mark so many normal studies that marks are ignored."""
     having = [study for study in val if name in study.record.findings and is_sharp(study.record)]
     if len(having) < _LEAST_POSITIVES:
         return None
     curve = calibration.lateral_weight, calibration.slope, calibration.intercept
     chances = np.sort(_probabilities(_scored(name, having)[0], *curve))
-    return min(float(chances[int(_MOST_MISSED * len(chances))]) * (1 - 1e-4), calibration.threshold)
+    sensitive = chances[int(_MOST_MISSED * len(chances))] * (1 - 1e-4)
+    sparing = np.quantile(_probabilities(normals, *curve), 1 - _MOST_NORMALS_MARKED[name])
+    return min(float(max(sensitive, sparing)), calibration.threshold)
 
 
 def _by_collection(studies: Sequence[Study]) -> list[list[Study]]:
@@ -147,11 +163,12 @@ def _curve(
     return max((with_intercept(*pair) for pair in grid), key=posterior)
 
 
-def _threshold(chances: Floats, truths: Truths) -> float:
+def _threshold(chances: Floats, truths: Truths, least: float) -> float:
     """The best F1, with each label blended with its probability so that one case cannot decide it."""
     soft = 0.25 * truths + 0.75 * chances
-    calls = chances >= _THRESHOLDS[:, None]
-    return float(_THRESHOLDS[np.argmax(calls @ soft / (calls.sum(1) + soft.sum()))])
+    thresholds = np.arange(least, 0.501, 0.02).round(2)
+    calls = chances >= thresholds[:, None]
+    return float(thresholds[np.argmax(calls @ soft / (calls.sum(1) + soft.sum()))])
 
 
 def _trusted_qualifiers(name: str, called: Sequence[Study]) -> dict[str, tuple[int, int]]:

@@ -31,6 +31,8 @@ from medassist.training.targets import label_names
 _APPEARANCE_STEP = 12
 # In the order in which they are tried for calibrating a finding.
 _CHESTS = ("openi", "nih", "roco", "rsna", "anatomy", "siim")
+# The tagger's whole-image term overfits sooner than its maps do. Chosen on `val`, from 0, 0.5 and 1.
+_WHOLE_IMAGE_WEIGHT = 0.5
 
 
 def train(
@@ -66,6 +68,7 @@ def finish(
 ) -> Checkpoint:
     """From the last stage's weights to a checkpoint."""
     encoder = as_shipped(Encoder(len(weights.labels), outlines=True).state_dict() | weights.state)
+    encoder |= {name: own * _WHOLE_IMAGE_WEIGHT for name, own in encoder.items() if ".tagger.pooled." in name}
     vision, cpu = Vision(encoder, device, precise=True), torch.device("cpu")
     chests = [record for record in needed(records) if record.collection != "not-chest"]
     studies = look_at(chests, vision, recipe.size, work / "images")

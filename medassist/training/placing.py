@@ -20,7 +20,7 @@ from medassist.training.calibration import earned_trust
 from medassist.training.studies import Study
 
 _PRIOR = np.array([0.7, -1.0, 0.5, 0.5, 0.5])
-_LEAST_RIGHT = 0.89
+_LEAST_RIGHT, _MOST_STATED = 0.8, 0.55
 _CHANCES = np.arange(0.5, 0.96, 0.01).round(2).tolist()
 
 
@@ -63,7 +63,7 @@ def _bilateral_share(name: str, train: Sequence[Record]) -> float:
 
 
 def _side_model(calls: Sequence[tuple[Study, Finding]], shares: Mapping[str, float]) -> SideModel:
-    """One model for all findings, since each has few cases. It states as many sides as it can get right."""
+    """One model for all findings, since each has few cases. It states the surer half or so of the sides."""
     rows, truths = [], []
     for study, finding in calls:
         name, main = finding.name, study.main
@@ -80,6 +80,9 @@ def _side_model(calls: Sequence[tuple[Study, Finding]], shares: Mapping[str, flo
     chances = side_chances(evidence, weights)
     right = chances.argmax(1) == np.array(truths, int)
     stated = ((least, right[chances.max(1) >= least]) for least in _CHANCES)
-    return SideModel(
-        weights, next((least for least, own in stated if len(own) and own.mean() >= _LEAST_RIGHT), 1)
+    fit = (
+        least
+        for least, own in stated
+        if 0 < len(own) <= _MOST_STATED * len(right) and own.mean() >= _LEAST_RIGHT
     )
+    return SideModel(weights, next(fit, 1))

@@ -18,7 +18,7 @@ class StagedRecipe:
     captioner: Schedule
     start: Path | None = None
     """A checkpoint to carry on from, in place of ImageNet's weights."""
-    altered_views: int = 500
+    altered_views: int = 900
     """Of each kind, for the checks on the input."""
 
     @property

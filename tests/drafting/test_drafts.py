@@ -177,3 +177,18 @@ def test_a_fallen_lung_is_not_called_clear():
     assert "findings:lungs" in drafted() and "findings:lungs" not in drafted(
         hedged("pneumothorax", zone=None)
     )
+
+
+@pytest.mark.parametrize(
+    ("zones", "expected"),
+    [
+        ((None, "lower"), "Nodules in both lungs."),
+        (("upper", "lower"), "Nodules in the left upper zone and at the right base."),
+    ],
+)
+def test_two_places_name_their_zones_only_if_both_have_one(zones, expected):
+    places = tuple(
+        Place(*where, None, 0, (0, 0, 1, 1)) for where in zip(("left", "right"), zones, strict=True)
+    )
+    nodules = Finding("nodule", 0.9, "present", side="bilateral", places=places)
+    assert drafted(nodules)["findings:nodule"] == expected

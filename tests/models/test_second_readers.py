@@ -47,7 +47,7 @@ def test_an_onnx_file_reads_the_pixels_as_described(onnx_file):
 
 def test_a_second_reader_disagrees_is_scored_and_changes_no_draft(onnx_file, analysis, chest, tmp_path):
     both = Assistant(tmp_path / "home", device="cpu", second_reader=onnx_file).analyze(Case((chest,)))
-    assert both.second_opinion.reader == "Ward net" and "pneumothorax" in both.disagreements
+    assert both.second_opinion.reader == "Ward net" and "pleural effusion" in both.disagreements
     assert both.draft == analysis.draft and both.model_version != analysis.model_version
     assert load_analysis(dump_analysis(both)).second_opinion == both.second_opinion
     records = [Record("1", "nih", "val", (), labels={"pneumothorax": truth}) for truth in (True, False)]
