@@ -1,16 +1,19 @@
 """What is asked of an archive, over either protocol."""
 
+import re
 from collections.abc import Callable, Generator
 from dataclasses import astuple, dataclass
 from datetime import date
 from typing import Protocol
 
 from pydicom import Dataset
+from pydicom.uid import UID
 
 from medassist.imaging.case import Patient, Study
 from medassist.imaging.dicom.header import patient_of, study_of
-from medassist.imaging.dicom.tags import numbers, values
+from medassist.imaging.dicom.tags import numbers, text, values
 from medassist.pacs.errors import PacsError
+from medassist.worklist.search import fold
 
 STUDY_FIELDS = (
     "StudyInstanceUID",
@@ -28,6 +31,8 @@ STUDY_FIELDS = (
 )
 NOT_IMAGE_MODALITIES = {"SR", "DOC", "PR", "KO", "SEG", "REG", "AU", "ECG", "RTSTRUCT", "RTPLAN", "RTDOSE"}
 _LONGEST_VALUE = 64
+# Archives match accents exactly, so what is likely to differ by one is left to `StudyQuery.matches`.
+_MAYBE_ACCENTED = re.compile("[*aeiouyAEIOUY'\u00c0-\u036f\u1e00-\u1eff\u2018\u2019]+")
 
 
 @dataclass(frozen=True)
@@ -73,8 +78,9 @@ class StudyQuery:
     def keys(self) -> dict[str, str]:
         """The matching keys that are not empty."""
         dates = f"{_dicom_date(self.date_from)}-{_dicom_date(self.date_to)}"
+        name = max(self._name_parts, key=len, default="")
         keys = {
-            "PatientName": f"*{max(self._name_parts, key=len)}*" if self._name_parts else "",
+            "PatientName": name and _MAYBE_ACCENTED.sub("*", f"*{name}*"),
             "PatientID": self.patient_id.strip(),
             "AccessionNumber": self.accession.strip(),
             "StudyDate": dates if dates != "-" else "",
@@ -85,7 +91,7 @@ class StudyQuery:
     def matches(self, found: FoundStudy) -> bool:
         """Archives ignore keys that they do not support, and take `*` and `?` in an id for wildcards."""
         return (
-            all(part.casefold() in found.patient.name.casefold() for part in self._name_parts)
+            all(fold(part) in fold(found.patient.name) for part in self._name_parts)
             and self.patient_id.strip().casefold() in ("", found.patient.id.casefold())
             and self.accession.strip().casefold() in ("", found.study.accession.casefold())
         )
@@ -119,8 +125,14 @@ class Archive(Protocol):
     def holds(self, instance: Instance) -> bool: ...
 
 
-def _dicom_date(text: str) -> str:
+def may_be_image(instance: Dataset) -> bool:
+    """A PDF may lie in a series of any modality. An archive need not name the class."""
+    kind = UID(text(instance, "SOPClassUID"))
+    return not kind.keyword or "Image" in kind.keyword
+
+
+def _dicom_date(day: str) -> str:
     try:
-        return date.fromisoformat(text.strip()).isoformat().replace("-", "") if text.strip() else ""
+        return date.fromisoformat(day.strip()).isoformat().replace("-", "") if day.strip() else ""
     except ValueError:
         raise PacsError("A date is written YYYY-MM-DD.") from None

@@ -17,8 +17,8 @@ from pynetdicom.status import code_to_category
 from medassist.imaging.dicom.tags import text
 from medassist.imaging.limits import Limits
 from medassist.pacs import network
-from medassist.pacs.archive import NOT_IMAGE_MODALITIES, STUDY_FIELDS, Instance
-from medassist.pacs.errors import NotOffered, PacsError, Refused
+from medassist.pacs.archive import NOT_IMAGE_MODALITIES, STUDY_FIELDS, Instance, may_be_image
+from medassist.pacs.errors import CutShort, NotOffered, PacsError, Refused
 from medassist.pacs.network import IMAGE_CLASSES, SUCCESS, TRANSFER_SYNTAXES, VERIFICATION
 from medassist.pacs.settings import Server
 
@@ -26,6 +26,7 @@ _FIND = uid.UID("1.2.840.10008.5.1.4.1.2.2.1")
 _MOVE = uid.UID("1.2.840.10008.5.1.4.1.2.2.2")
 _GET = uid.UID("1.2.840.10008.5.1.4.1.2.2.3")
 _PENDING = (0xFF00, 0xFF01)
+_CANCELLED = 0xFE00
 _UNKNOWN_DESTINATION = 0xA801
 _PLAIN = TRANSFER_SYNTAXES[:2]
 # C-GET has room for 128 offers: each syntax for the radiographs, and plain pixels for their neighbours.
@@ -59,7 +60,8 @@ class DimseArchive:
             for series in list(self._matches(association, "SERIES", keys | {"Modality": ""})):
                 if text(series, "Modality") not in NOT_IMAGE_MODALITIES:
                     keys["SeriesInstanceUID"] = series_uid = text(series, "SeriesInstanceUID")
-                    for image in self._matches(association, "IMAGE", keys | {"SOPInstanceUID": ""}):
+                    wanted = keys | {"SOPInstanceUID": "", "SOPClassUID": ""}
+                    for image in filter(may_be_image, self._matches(association, "IMAGE", wanted)):
                         yield Instance(study_uid, series_uid, text(image, "SOPInstanceUID"))
 
     def retrieve(self, images: list[Instance], keep: Callable[[str, bytes], None]) -> None:
@@ -73,12 +75,7 @@ class DimseArchive:
                 return network.OUT_OF_RESOURCES
             return SUCCESS
 
-        requests = [
-            _identifier("SERIES", {"StudyInstanceUID": study_uid, "SeriesInstanceUID": series_uid})
-            for study_uid, series_uid in dict.fromkeys(
-                (image.study_uid, image.series_uid) for image in images
-            )
-        ]
+        requests = [_identifier("IMAGE", _keys_of(image)) for image in images]
         try:
             (self._get if self._server.retrieve == "get" else self._move)(requests, on_store)
         finally:
@@ -98,17 +95,15 @@ class DimseArchive:
         return dataset.SOPInstanceUID in named
 
     def holds(self, instance: Instance) -> bool:
-        keys = {
-            "StudyInstanceUID": instance.study_uid,
-            "SeriesInstanceUID": instance.series_uid,
-            "SOPInstanceUID": instance.uid,
-        }
+        keys = _keys_of(instance)
         with self._association([build_context(_FIND, _PLAIN)]) as association:
             found = [text(match, "SOPInstanceUID") for match in self._matches(association, "IMAGE", keys)]
         return instance.uid in found
 
     def _matches(self, association: Association, level: str, keys: dict[str, str]) -> Iterator[Dataset]:
         for status, match in association.send_c_find(_identifier(level, keys), _FIND):
+            if status.get("Status") == _CANCELLED:
+                raise CutShort("The PACS stopped before the end of its matches.")
             if self._code(status, "the search") in _PENDING:
                 if match is None:
                     raise PacsError("The PACS sent a match that cannot be read.")
@@ -198,6 +193,14 @@ class DimseArchive:
         return code
 
 
+def _keys_of(instance: Instance) -> dict[str, str]:
+    return {
+        "StudyInstanceUID": instance.study_uid,
+        "SeriesInstanceUID": instance.series_uid,
+        "SOPInstanceUID": instance.uid,
+    }
+
+
 def _identifier(level: str, keys: dict[str, str]) -> Dataset:
     identifier = Dataset()
     identifier.QueryRetrieveLevel = level
@@ -209,10 +212,11 @@ def _identifier(level: str, keys: dict[str, str]) -> Dataset:
 
 
 def _identity(server: Server) -> list[UserIdentityNegotiation]:
-    if not (server.username or server.token):
+    token = server.current_token()
+    if not (server.username or token):
         return []
     identity = UserIdentityNegotiation()
-    identity.user_identity_type = 5 if server.token else 2 if server.password else 1  # PS3.7, D.3.3.7
-    identity.primary_field = (server.token.get_secret_value() or server.username).encode()
-    identity.secondary_field = b"" if server.token else server.password.get_secret_value().encode()
+    identity.user_identity_type = 5 if token else 2 if server.password else 1  # PS3.7, D.3.3.7
+    identity.primary_field = (token or server.username).encode()
+    identity.secondary_field = b"" if token else server.password.get_secret_value().encode()
     return [identity]

@@ -11,3 +11,7 @@ class Refused(PacsError):
 
 class NotOffered(Refused):
     """The PACS does not have this service, or not for us."""
+
+
+class CutShort(PacsError):
+    """The PACS has given some of the matches, and may have more."""

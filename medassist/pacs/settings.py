@@ -39,6 +39,7 @@ class Server(_Table):
     username: str = ""
     password: SecretStr = SecretStr("")
     token: SecretStr = SecretStr("")
+    token_file: Path | None = None
     ca_file: Path | None = None
     certificate_file: Path | None = None
     key_file: Path | None = None
@@ -69,6 +70,15 @@ class Server(_Table):
     def ae_title(self) -> str:
         return unquote(urlsplit(self.url).username or "")
 
+    def current_token(self) -> str:
+        """The file is read for each connection, so that another program can renew a token that expires."""
+        if not self.token_file:
+            return self.token.get_secret_value()
+        try:
+            return self.token_file.read_text("utf-8-sig").strip()
+        except (OSError, UnicodeError):
+            raise PacsError(f"token_file {self.token_file} cannot be read as text.") from None
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         parts = urlsplit(self.url)
@@ -79,7 +89,7 @@ class Server(_Table):
         if not self.is_web and not (0 < len(self.ae_title) <= 16 and self.ae_title.isascii()):
             raise ValueError("url must name the server's AE title, as in dicom://AE_TITLE@host:104")
         is_exposed = not (self.uses_tls or _is_loopback(self.host) or self.allow_cleartext_login)
-        if is_exposed and (self.password or self.token):
+        if is_exposed and (self.password or self.token or self.token_file):
             raise ValueError("the login would travel unencrypted: use TLS, or set allow_cleartext_login")
         if (self.ca_file or self.certificate_file) and not self.uses_tls:
             raise ValueError("certificates need a url that starts with https:// or dicoms://")
@@ -134,7 +144,7 @@ def _complete(tables: dict[str, Any], folder: Path) -> None:
     for table in (*servers.values(), tables.get("listen")):
         if not isinstance(table, dict):
             continue
-        for key in ("ca_file", "certificate_file", "key_file"):
+        for key in ("ca_file", "certificate_file", "key_file", "token_file"):
             if key in table:
                 table[key] = folder / Path(str(table[key])).expanduser()
                 if not table[key].is_file():

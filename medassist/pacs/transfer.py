@@ -8,7 +8,7 @@ from pydicom import Dataset
 
 from medassist.imaging.limits import Limits
 from medassist.pacs.archive import Archive, Found, FoundStudy, Instance, StudyQuery
-from medassist.pacs.errors import NotOffered, PacsError, Refused
+from medassist.pacs.errors import CutShort, NotOffered, PacsError, Refused
 from medassist.reports.identifiers import is_uid
 
 MOST_STUDIES_SCANNED = 5000
@@ -17,16 +17,19 @@ MOST_STUDIES_SCANNED = 5000
 def find(archive: Archive, query: StudyQuery, limit: int) -> Found:
     studies: dict[str, FoundStudy] = {}
     note = ""
-    with closing(archive.find(query.keys)) as replies:
-        for scanned, found in enumerate(map(FoundStudy.of, replies)):
-            if scanned == MOST_STUDIES_SCANNED:
-                note = f"Only {scanned:,} of the PACS's studies were searched. Narrow the search by date."
-                break
-            if query.matches(found):
-                if len(studies) == limit:
-                    note = f"More than {limit} studies match: narrow the search to see the newest."
+    try:
+        with closing(archive.find(query.keys)) as replies:
+            for scanned, found in enumerate(map(FoundStudy.of, replies)):
+                if scanned == MOST_STUDIES_SCANNED:
+                    note = f"Only {scanned:,} of the PACS's studies were searched. Narrow the search by date."
                     break
-                studies[found.study.uid] = found
+                if query.matches(found):
+                    if len(studies) == limit:
+                        note = f"More than {limit} studies match: narrow the search to see the newest."
+                        break
+                    studies[found.study.uid] = found
+    except CutShort as cut:
+        note = f"{cut} There may be more studies: narrow the search."
     newest_first = sorted(
         studies.values(), key=lambda found: (found.study.date, found.study.time), reverse=True
     )

@@ -1,7 +1,7 @@
 """An archive over DICOMweb: QIDO-RS, WADO-RS and STOW-RS."""
 
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from http import HTTPStatus
 from io import BytesIO
@@ -12,15 +12,15 @@ import requests
 import urllib3
 from dicomweb_client.api import DICOMwebClient
 from pydicom import Dataset, uid
-from pydicom.datadict import tag_for_keyword
+from pynetdicom.status import STORAGE_SERVICE_CLASS_STATUS
 
 from medassist.imaging.dicom.tags import text, values
 from medassist.imaging.limits import MB, Limits
-from medassist.pacs.archive import NOT_IMAGE_MODALITIES, STUDY_FIELDS, Instance
+from medassist.pacs.archive import NOT_IMAGE_MODALITIES, STUDY_FIELDS, Instance, may_be_image
 from medassist.pacs.errors import NotOffered, PacsError, Refused
+from medassist.pacs.paging import all_studies, paged, parsed
 from medassist.pacs.settings import Server
 
-_PAGE = 200
 _TIMEOUTS_PER_REPLY = 10
 _PATIENT_KEYS = ("PatientName", "PatientID")
 _NOT_OFFERED = (403, 404, 405, 501)
@@ -34,24 +34,23 @@ class WebArchive:
     def echo(self) -> None:
         with self._client() as client:
             for reply in client.search_for_studies(limit=1):
-                _parsed(reply, ("StudyInstanceUID",))
+                parsed(reply, ("StudyInstanceUID",))
 
     def find(self, keys: dict[str, str]) -> Generator[Dataset, None, None]:
         if not self._server.patient_in_url:
             # QIDO-RS puts its keys in the URL, which servers and proxies log. The caller matches these.
             keys = {keyword: value for keyword, value in keys.items() if keyword not in _PATIENT_KEYS}
         with self._client() as client:
-            search = partial(client.search_for_studies, search_filters=keys, fields=STUDY_FIELDS)
-            yield from _paged(search, STUDY_FIELDS)
+            yield from all_studies(partial(client.search_for_studies, fields=STUDY_FIELDS), keys)
 
     def images(self, study_uid: str) -> Generator[Instance, None, None]:
         with self._client() as client:
             fields = ("SeriesInstanceUID", "Modality")
-            for series in _paged(partial(client.search_for_series, study_uid), fields):
+            for series in paged(partial(client.search_for_series, study_uid), fields):
                 if text(series, "Modality") not in NOT_IMAGE_MODALITIES:
                     series_uid = text(series, "SeriesInstanceUID")
                     search = partial(client.search_for_instances, study_uid, series_uid)
-                    for image in _paged(search, ("SOPInstanceUID",)):
+                    for image in filter(may_be_image, paged(search, ("SOPInstanceUID", "SOPClassUID"))):
                         yield Instance(study_uid, series_uid, text(image, "SOPInstanceUID"))
 
     def retrieve(self, images: list[Instance], keep: Callable[[str, bytes], None]) -> None:
@@ -71,9 +70,14 @@ class WebArchive:
 
     def store(self, dataset: Dataset) -> bool:
         with self._client() as client:
-            reply = client.store_instances([dataset])
-        for failure in values(reply, "FailedSOPSequence"):
-            raise Refused(f"The PACS refused the report (reason {failure.get('FailureReason') or 0:04X}).")
+            try:
+                reply = client.store_instances([dataset])
+            except requests.HTTPError as error:
+                if error.response is not None and error.response.status_code == HTTPStatus.CONFLICT:
+                    with suppress(ValueError, TypeError, AttributeError, KeyError):
+                        _raise_failure(Dataset.from_json(error.response.json()), "HTTP 409, ")
+                raise
+        _raise_failure(reply)
         stored = [text(item, "ReferencedSOPInstanceUID") for item in values(reply, "ReferencedSOPSequence")]
         return dataset.SOPInstanceUID in stored
 
@@ -91,7 +95,7 @@ class WebArchive:
                 client.search_for_studies(limit=1)
                 return False
             return any(
-                text(_parsed(reply, tuple(keys)), "SOPInstanceUID") == instance.uid for reply in replies
+                text(parsed(reply, tuple(keys)), "SOPInstanceUID") == instance.uid for reply in replies
             )
 
     @contextmanager
@@ -127,8 +131,8 @@ class _Session(requests.Session):
         self.verify = str(server.ca_file) if server.ca_file else True
         if server.certificate_file:
             self.cert = (str(server.certificate_file), str(server.key_file or server.certificate_file))
-        if server.token:
-            self.headers["Authorization"] = f"Bearer {server.token.get_secret_value()}"
+        if token := server.current_token():
+            self.headers["Authorization"] = f"Bearer {token}"
         elif server.username:
             login = f"{server.username}:{server.password.get_secret_value()}"
             self.headers.update(urllib3.make_headers(basic_auth=login, basic_auth_encoding="utf-8"))
@@ -156,28 +160,12 @@ class _Session(requests.Session):
         return response
 
 
-def _paged(search: Callable[..., list[Any]], fields: tuple[str, ...]) -> Iterator[Dataset]:
-    """The first field identifies a match. An archive may cut a page short, or ignore the offset."""
-    seen: set[str] = set()
-    offset = 0
-    while True:
-        page = [_parsed(reply, fields) for reply in search(limit=_PAGE, offset=offset or None)]
-        new = {text(match, fields[0]): match for match in page if text(match, fields[0]) not in seen}
-        if not new and len(page) == _PAGE:
-            raise PacsError(f"The PACS gives only its first {_PAGE} matches. Narrow the search.")
-        if not new:
-            return
-        seen.update(new)
-        offset += len(page)
-        yield from new.values()
-
-
-def _parsed(reply: dict[str, Any], fields: tuple[str, ...]) -> Dataset:
-    tags = (f"{tag_for_keyword(keyword):08X}" for keyword in fields)
-    dataset = Dataset.from_json({tag: reply[tag] for tag in tags if tag in reply})
-    if not text(dataset, fields[0]):
-        raise ValueError("a match without its UID")
-    return dataset
+def _raise_failure(reply: Dataset, status: str = "") -> None:
+    """The archive's own comment may quote the patient, so the code's standard meaning is given instead."""
+    for failure in values(reply, "FailedSOPSequence"):
+        code = failure.get("FailureReason") or 0
+        _, meaning = STORAGE_SERVICE_CLASS_STATUS.get(code, ("", ""))
+        raise Refused(f"The PACS refused the report ({status}reason {code:04X}{meaning and f': {meaning}'}).")
 
 
 def _status(error: requests.HTTPError) -> int:

@@ -14,13 +14,19 @@ from medassist.worklist.records import Query, Results, Summary
 _WHEN = "coalesce(nullif(study_date, ''), strftime('%Y%m%d', imported)) DESC, study_time DESC, imported DESC"
 _DONE = "status != 'draft' AND views <= reported_views"
 _ORDERS = {"urgency": f"{_DONE}, urgency DESC, imported", "date": _WHEN}
-_ANYWHERE = "patient_words || ' ' || findings || look_for || ' ' || status || ' ' || report_words"
+_DASHED_DATE = "substr(study_date, 1, 4) || '-' || substr(study_date, 5, 2) || '-' || substr(study_date, 7)"
+_DATES = f"iif(study_date = '', '', study_date || ' ' || {_DASHED_DATE})"
+_ANYWHERE = (
+    f"patient_words || ' ' || findings || look_for || ' ' || status || ' ' || report_words || ' ' || {_DATES}"
+)
+# Unicode does not decompose these letters.
+_PLAIN = str.maketrans("øłđðħı‘’ʼ^,", "olddhi'''  ") | str.maketrans({"æ": "ae", "œ": "oe", "þ": "th"})
 
 
 def fold(text: str) -> str:
     """Text as it is searched: without case, accents or the separators of a DICOM name."""
     letters = (c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
-    return " ".join("".join(letters).replace("^", " ").replace(",", " ").split())
+    return " ".join("".join(letters).translate(_PLAIN).split())
 
 
 def exists(db: Connection, case_id: str) -> bool:

@@ -196,3 +196,41 @@ def test_the_echo_command_says_which_servers_answer(pacs, orthanc, worklist, cap
     assert main(command) == 1
     printed = capsys.readouterr()
     assert printed.err.startswith("pacs: ") and printed.out.count("answers") == len(pacs.servers)
+
+
+@pytest.mark.parametrize("days", [range(1, 9), [1, 1, 1, 2, 2, 2, 2, 9], [3] * 8])
+def test_an_archive_that_caps_its_replies_hides_no_study_in_silence(program, tmp_path, worklist, days):
+    with running_orthanc(program("Orthanc"), tmp_path / "orthanc", LimitFindResults=5) as orthanc:
+        orthanc.write_settings(worklist.home)
+        for day in days:
+            orthanc.upload(encoded(dicom(StudyInstanceUID=uid.generate_uid(), StudyDate=f"2020010{day}")))
+        web, dimse = (open_pacs(worklist).find(StudyQuery(patient_id="TEST-1"), each) for each in PROTOCOLS)
+    is_one_day = len(set(days)) == 1
+    assert (len(web.studies) < 8, "may be more" in web.note) == (is_one_day, is_one_day)
+    assert len(dimse.studies) == 5 and "may be more" in dimse.note
+
+
+@pytest.mark.parametrize("server", PROTOCOLS)
+def test_a_name_is_found_with_or_without_its_accents(pacs, orthanc, server):
+    names = ["Müller^A", "Muller^B", "Sørensen^C", "Miller^D"]
+    for number, name in enumerate(names):
+        tags = {"PatientName": name, "PatientID": f"ACCENT-{number}", "StudyInstanceUID": f"2.25.80{number}"}
+        orthanc.upload(encoded(dicom(SpecificCharacterSet="ISO_IR 192", StudyDate="20100101", **tags)))
+    for typed, expected in [("Muller", names[:2]), ("müller", names[:2]), ("sorensen", names[2:3])]:
+        found = pacs.find(StudyQuery(patient_name=typed), server)
+        assert {each.patient.name for each in found.studies} == set(expected)
+
+
+@pytest.mark.parametrize("server", [*PROTOCOLS, "move"])
+def test_a_pdf_does_not_block_its_study(pacs, orthanc, worklist, server):
+    study_uid, images, _ = upload_study(orthanc, [uid.ExplicitVRLittleEndian])
+    (image,) = orthanc.instances(study_uid)
+    for series_uid in (image.SeriesInstanceUID, uid.generate_uid()):
+        pdf = dicom(StudyInstanceUID=study_uid, SeriesInstanceUID=series_uid, Modality="OT")
+        del pdf.PixelData
+        pdf.SOPClassUID = pdf.file_meta.MediaStorageSOPClassUID = uid.EncapsulatedPDFStorage
+        pdf.EncapsulatedDocument = b"%PDF-1.4"
+        orthanc.upload(encoded(pdf))
+    imported = pacs.fetch(study_uid, server=server)
+    assert not imported.skipped
+    assert_has_views(worklist, *imported.case_ids, images)

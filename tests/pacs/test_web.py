@@ -125,7 +125,8 @@ def test_a_study_arrives_whole_or_not_at_all(connect, worklist, second):
         (lambda uid: (200, b"", {}), "waiting", "does not confirm"),
         (lambda uid: receipt("ReferencedSOPSequence", "2.25.999"), "waiting", "does not confirm"),
         (lambda uid: receipt("FailedSOPSequence", uid, 202), "waiting", "A700"),
-        (lambda uid: receipt("FailedSOPSequence", uid, 409), "waiting", "409"),
+        (lambda uid: receipt("FailedSOPSequence", uid, 409), "waiting", "409, reason A700: Refused: Out of"),
+        (lambda uid: (409, b"<p>No</p>", {}), "waiting", "HTTP 409"),
         (lambda uid: receipt("ReferencedSOPSequence", uid), "sent", ""),
     ],
 )
@@ -180,3 +181,28 @@ def test_tls_is_verified_and_the_token_is_sent(connect, program, tmp_path):
                 with pytest.raises(PacsError, match="not trusted"):
                     pacs.echo()
     assert tokens == ["Bearer test-token"]
+
+
+def test_a_renewed_token_is_used_without_a_restart(connect, tmp_path):
+    token_file = tmp_path / "token"
+    token_file.write_text("expired\n")
+
+    def answer(request):
+        return as_json() if request.headers["Authorization"] == "Bearer renewed" else (401, b"", {})
+
+    with web_archive(answer) as url:
+        pacs = connect(url, token_file=token_file)
+        with pytest.raises(PacsError, match="401"):
+            pacs.echo()
+        token_file.write_text("renewed\r\n", encoding="utf-8-sig")
+        pacs.echo()
+        token_file.unlink()
+        with pytest.raises(PacsError, match="cannot be read"):
+            pacs.echo()
+
+
+def test_splitting_by_date_ends_when_the_archive_ignores_dates(connect):
+    studies = [{"StudyInstanceUID": f"2.25.{day}", "StudyDate": f"2020010{day}"} for day in range(1, 6)]
+    with web_archive(lambda request: as_json(*studies[int(request.query.get("offset", 0)) :])) as url:
+        found = connect(url).find(StudyQuery())
+    assert len(found.studies) == 5 and "no more than 5" in found.note

@@ -19,7 +19,7 @@ def three(worklist, add):
     }
     for case in cases.values():
         worklist.analysis(case)
-    worklist.sign(cases["signed"], typed("A 50% collapse_of the lobe."), Basis(0), "test-user")
+    worklist.sign(cases["signed"], typed("A 50% collapse_of the lobe. Cardiomegaly."), Basis(0), "test-user")
     return cases
 
 
@@ -102,3 +102,13 @@ def test_cases_without_a_patient_are_nobodys_earlier_studies(worklist, add):
 def test_a_wrong_query_is_refused(wrong):
     with pytest.raises(MedAssistError):
         Query(**wrong)
+
+
+@pytest.mark.parametrize(
+    "typed_text",
+    ["sorensen", "Sørensen", "lukasz", "o'test", "O\u2019Test", "2021-06-15", "20210615", "2021-06"],
+)
+def test_a_case_is_found_as_people_type_its_name_or_date(worklist, add, typed_text):
+    add()
+    wanted = add(PatientName="Sørensen-O\u2019Test^Łukasz", StudyDate="20210615")
+    assert [row.id for row in worklist.search(Query(text=typed_text)).rows] == [wanted]
