@@ -16,6 +16,8 @@ COMMANDS = {
     "library": "add your own studies to the similar cases, or remove them",
     "echo": "check that each PACS in the settings answers",
     "listen": "receive studies that a PACS pushes",
+    "backup": "copy what you store to a new folder, also while a server runs",
+    "check": "look for damaged or missing data in what you store",
     "user": "manage the logins of a server",
     "space": "write a folder to upload as a Hugging Face Space",
     "train": "train or fine-tune the model, or train a system of the papers",

@@ -1,5 +1,6 @@
 """Reference cases, and the search for those nearest to a study."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -7,6 +8,7 @@ from pathlib import Path
 from threading import RLock
 
 import numpy as np
+from filelock import FileLock
 
 from medassist.analysis import Neighbour, ReferenceView
 from medassist.errors import MedAssistError
@@ -17,6 +19,7 @@ from medassist.library.references import store_references
 from medassist.library.store import FILE, Entry, Store, mask_of
 
 _ROWS_AT_ONCE = 50_000
+_UNREADABLE = "A case of your library is not searched: its image cannot be read. Run `medassist check`."
 
 
 class Library:
@@ -24,6 +27,8 @@ class Library:
         self.store, self.index = Store(folder / FILE, model), Index(dimensions)
         self._pictures = Pictures(folder / FOLDER, data / "openi")
         self._data, self._last_arrival, self._lock = data, 0, RLock()
+        # Otherwise two processes that add one case erase each other's images.
+        self._other_processes = FileLock(folder / "library.lock")
 
     def bring_up_to_date(
         self, shipped: Mapping[str, Vectors], embed: Callable[[Sequence[Path]], Vectors]
@@ -33,9 +38,12 @@ class Library:
             store_references(self.store, self._data, shipped)
             self.store.put_shipped_embeddings(shipped)
         for entry in self.store.own_without_embedding():
-            self.store.put(
-                [(entry, embed([view.path for view in self._pictures.views(entry)]))], replace=False
-            )
+            try:
+                vector = embed([view.path for view in self._pictures.views(entry)])
+            except MedAssistError:
+                logging.getLogger("medassist").warning(_UNREADABLE)
+            else:
+                self.store.put([(entry, vector)], replace=False)
         self._catch_up()
 
     def search(
@@ -61,7 +69,7 @@ class Library:
 
     def add(self, entry: Entry, case: Case, projections: Sequence[str], vector: Vectors) -> None:
         """Replaces an own case of the same id. The images are on disk before the entry that names them."""
-        with self._lock:
+        with self._lock, self._other_processes:
             old = self._own_number(entry.id)
             names = tuple(self._pictures.keep(entry.id, view.pixels) for view in case.views)
             self.store.put(
@@ -82,7 +90,7 @@ class Library:
         return candidate
 
     def remove(self, case_id: str) -> None:
-        with self._lock:
+        with self._lock, self._other_processes:
             if (number := self._own_number(case_id)) is not None:
                 self.store.delete(case_id)
                 self.index.remove(number)

@@ -73,7 +73,11 @@ class Pictures:
 def erase_leftovers(library: Path, case_id: str) -> None:
     """The images of a case that has no entry, which a kill in the middle of an add or a removal leaves."""
     with suppress(FileNotFoundError):
-        shutil.rmtree(_folder_of(library / FOLDER, case_id))
+        shutil.rmtree(folder_of(library, case_id))
+
+
+def folder_of(library: Path, case_id: str) -> Path:
+    return _folder_of(library / FOLDER, case_id)
 
 
 def _folder_of(own: Path, case_id: str) -> Path:

@@ -26,3 +26,11 @@ def note_once(db: Connection, case_id: str, action: str, user: str | None) -> No
 def trail(db: Connection, case_id: str) -> tuple[Event, ...]:
     rows = db.execute("SELECT * FROM audit WHERE case_id = ? ORDER BY id", (case_id,))
     return tuple(Event(datetime.fromisoformat(r["time"]), r["user"], r["action"], r["detail"]) for r in rows)
+
+
+def last_details(db: Connection, action: str) -> dict[str, str]:
+    """By case, among those that are still there."""
+    query = (
+        "SELECT case_id, detail FROM audit WHERE action = ? AND case_id IN (SELECT id FROM cases) ORDER BY id"
+    )
+    return dict(map(tuple, db.execute(query, (action,))))

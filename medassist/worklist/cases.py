@@ -56,8 +56,10 @@ class Cases:
         self._scratch = folder / "scratch"
         with storage_errors():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._database = Database(folder / "worklist.sqlite")
             self._pixels = PixelStore(folder / "pixels")
+            self._database = Database(
+                folder / "worklist.sqlite", is_new=not any(self._pixels.settled_cases())
+            )
             remove_abandoned(self._scratch)
         with self._database.write() as db:
             self._pixels.remove_uncommitted(lambda case_id: search.exists(db, case_id))

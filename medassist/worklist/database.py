@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from medassist.worklist.errors import StorageError, storage_errors
+from medassist.worklist.search import fold
 
 SCHEMA_VERSION = 2
 # From each version to the next. No model of version 1 marked a finding, so the defaults are the truth.
@@ -17,6 +18,9 @@ _MIGRATIONS = {
     1: """
         ALTER TABLE cases ADD COLUMN model_look_for TEXT NOT NULL DEFAULT '[]';
         ALTER TABLE cases ADD COLUMN look_for TEXT NOT NULL DEFAULT '[]';
+        ALTER TABLE cases ADD COLUMN model_urgency REAL NOT NULL DEFAULT 0;
+        UPDATE cases SET model_urgency = urgency;
+        UPDATE cases SET patient_words = fold(patient_words), report_words = fold(report_words);
         CREATE TABLE authors (
             case_id TEXT NOT NULL REFERENCES cases ON DELETE CASCADE,
             section TEXT NOT NULL,
@@ -48,24 +52,30 @@ _MIGRATIONS = {
 class Database:
     """One connection that threads take turns on. A transaction is on the disk when its block ends."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, is_new: bool = True) -> None:
+        """`is_new` says that the file may be missing or empty."""
         self._turn = threading.Lock()
         # Two processes may meet an empty home at once, and SQLite does not wait to change its journal.
         with storage_errors(), FileLock(path.with_suffix(".lock")):
             self._connection = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
             self._connection.row_factory = sqlite3.Row
             try:
-                self._prepare(path)
+                self._prepare(path, is_new)
             except BaseException:
                 self._connection.close()
                 raise
 
-    def _prepare(self, path: Path) -> None:
+    def _prepare(self, path: Path, is_new: bool) -> None:
         (version,) = self._connection.execute("PRAGMA user_version").fetchone()
         if version > SCHEMA_VERSION:
             raise StorageError(
                 f"{path} was written by a newer MedAssist (schema {version}; this one reads "
                 f"{SCHEMA_VERSION}). Upgrade MedAssist, or choose another --home."
+            )
+        if version == 0 and not is_new:
+            raise StorageError(
+                f"{path} is missing or empty, but its cases' images are there. Restore it from a backup, "
+                f"or move {path.parent} away to start a new worklist."
             )
         for setting in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
             self._connection.execute(f"PRAGMA {setting}")
@@ -74,6 +84,7 @@ class Database:
         if version == 0:
             script = files(__package__).joinpath("schema.sql").read_text("utf-8")
         else:
+            self._connection.create_function("fold", 1, fold)
             script = "".join(_MIGRATIONS[step] for step in range(version, SCHEMA_VERSION))
         self._connection.executescript(f"BEGIN; {script} PRAGMA user_version={SCHEMA_VERSION}; COMMIT;")
 

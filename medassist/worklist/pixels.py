@@ -32,9 +32,7 @@ def stage(pixels: Pixels, folder: Path, overlay: Mask | None = None) -> str:
         levels[rows] = np.rint(pixels[rows] * np.float32(WHITE))
     if overlay is not None:
         under, levels[overlay] = levels[overlay], WHITE
-    digest = sha256(repr(levels.shape).encode())
-    digest.update(levels.data)
-    path = folder / f"{digest.hexdigest()}.npy"
+    path = folder / f"{digest_of(levels)}.npy"
     with _written(path) as file:
         # Not `np.save`, whose error on a full disk has no error number.
         np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(levels))
@@ -43,6 +41,12 @@ def stage(pixels: Pixels, folder: Path, overlay: Mask | None = None) -> str:
         with _written(path.with_suffix(_OVERLAY)) as file:
             np.savez_compressed(file, overlay=overlay, under=under)
     return path.stem
+
+
+def digest_of(levels: Levels) -> str:
+    digest = sha256(repr(levels.shape).encode())
+    digest.update(levels.data)
+    return digest.hexdigest()
 
 
 class PixelStore:
@@ -72,6 +76,10 @@ class PixelStore:
             if not is_stored(marker.stem):
                 self.remove(marker.stem)
             self.settle(marker.stem)
+
+    def settled_cases(self) -> Iterator[str]:
+        folders = (path for path in self._folder.iterdir() if path.is_dir())
+        return (folder.name for folder in folders if not self._marker(folder.name).exists())
 
     def remove(self, case_id: str) -> None:
         if (self._folder / case_id).exists():

@@ -33,7 +33,9 @@ CREATE TABLE cases (
     report_words TEXT NOT NULL DEFAULT '',
     -- The findings that need a look: the model's, and those of them that an unsigned report leaves open.
     model_look_for TEXT NOT NULL DEFAULT '[]',
-    look_for TEXT NOT NULL DEFAULT '[]'
+    look_for TEXT NOT NULL DEFAULT '[]',
+    -- What `urgency` is while the report agrees with the model.
+    model_urgency REAL NOT NULL DEFAULT 0
 );
 CREATE INDEX cases_by_state ON cases (state, model_version);
 CREATE INDEX cases_by_patient ON cases (patient_id);

@@ -3,15 +3,17 @@ import sqlite3
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from medassist import Assistant, MedAssistError
-from medassist.imaging.case import Case
+from medassist import Assistant, MedAssistError, read_case
+from medassist.imaging.case import Case, Image
 from medassist.library import references
 from medassist.library.library import Library
+from medassist.library.store import Entry
 from medassist.locations import CHECKPOINTS
 from medassist.models.checkpoint import load_checkpoint, save_checkpoint
 
@@ -96,3 +98,26 @@ def test_reports_stored_ahead_are_embedded_without_being_read_again(tmp_path, mo
     monkeypatch.setattr(references, "read_openi", lambda data: pytest.fail("they were read again"))
     neighbours = Assistant(tmp_path).analyze(Case((chest,)), k=5000).neighbours
     assert len(neighbours) > 2800 and all(neighbour.report for neighbour in neighbours)
+
+
+def test_a_lost_image_does_not_stop_the_start_with_another_model(tmp_path):
+    def opened(model):
+        return Library(tmp_path, tmp_path, model, 4)
+
+    vector, case = np.eye(4, dtype=np.float32)[0], Case((Image(np.eye(40, dtype=np.float32)),))
+    for name in ("lost", "kept"):
+        opened("old").add(Entry(name, True, "", "", (), (), ()), case, ["frontal"], vector)
+    opened("old").views("lost")[0].path.unlink()
+    library = opened("new")
+    library.bring_up_to_date({}, lambda paths: read_case(paths) and vector)
+    assert [each.id for each in library.search(vector, 5)] == ["kept"] and "lost" in library
+
+
+def test_two_servers_that_keep_one_case_keep_its_image(tmp_path):
+    vector, case = np.eye(4, dtype=np.float32)[0], Case((Image(np.eye(40, dtype=np.float32)),))
+    entry = Entry("both", True, "", "", (), (), ())
+    servers = [Library(tmp_path, tmp_path, "model", 4) for _ in range(2)]
+    with ThreadPoolExecutor(2) as pool:
+        for _ in range(20):
+            list(pool.map(lambda library: library.add(entry, case, ["frontal"], vector), servers))
+            assert [view.path.is_file() for view in servers[0].views("both")] == [True]

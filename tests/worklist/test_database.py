@@ -142,3 +142,14 @@ def test_a_file_that_is_no_database_is_named_as_the_cause(home):
     (home / "worklist/worklist.sqlite").write_text("Something else. " * 100)
     with pytest.raises(StorageError, match="not a database"):
         Worklist(home)
+
+
+@pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_bytes(b"")])
+def test_a_lost_database_does_not_pass_for_a_new_worklist(home, tmp_path, lose):
+    with Worklist(home) as worklist:
+        worklist.import_files([write_dicom(tmp_path / "a.dcm")])
+    lose(home / "worklist/worklist.sqlite")
+    for _ in range(2):
+        with pytest.raises(StorageError, match="missing or empty"):
+            Worklist(home)
+    assert len(list(home.rglob("*.npy"))) == 1

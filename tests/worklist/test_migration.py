@@ -68,3 +68,10 @@ def test_a_migration_that_fails_leaves_version_1(old_home, monkeypatch):
         columns,
         [(1,)],
     )
+
+
+def test_what_version_1_indexed_is_found_as_it_is_now_searched(old_home):
+    with closing(sqlite3.connect(old_home / "worklist/worklist.sqlite")) as db, db:
+        db.execute("UPDATE cases SET patient_words = 'sørensen' WHERE status = 'signed'")
+    with Worklist(old_home) as worklist:
+        assert [worklist.search(Query(patient=name)).total for name in ("Sørensen", "Sorensen")] == [1, 1]
