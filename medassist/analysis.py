@@ -28,6 +28,12 @@ class Override:
     side: str | None = None
     zone: str | None = None
     severity: str | None = None
+    hedged: bool = False
+    """It is suspected, and the draft says no more than that."""
+
+    @property
+    def status(self) -> Status:
+        return "absent" if not self.present else "uncertain" if self.hedged else "present"
 
 
 def checked_overrides(overrides: Mapping[str, Override | bool]) -> dict[str, Override]:

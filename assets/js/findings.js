@@ -2,15 +2,21 @@
 
 import { pinContrast } from "./compare.js";
 import { $, button, el, fill, iconButton, option } from "./dom.js";
+import { isUnsaved } from "./editor/autosave.js";
 import { accepted, overrule, withQualifiers } from "./editor/editor.js";
-import { isEditable, placesOf, state, update, watch, watchValues } from "./state.js";
+import { isEditable, placesOf, presentIn, state, update, watch, watchValues } from "./state.js";
 import { capital, count, joined, percent, placeWords } from "./words.js";
 
 const COLLECTIONS = { openi: "Open-i", nih: "NIH", roco: "ROCO", rsna: "RSNA", anatomy: "the anatomy collection" };
 const SPLITS = { val: "validation" };
 const openGroups = new Set();
 
-function verdict({ status, overridden, present, needs_look }) {
+/** The findings that are called, but that the saved text did not state. */
+let unreported = "[]";
+
+function verdict({ name, status, overridden, present, needs_look }) {
+  if (present && unreported.includes(JSON.stringify(name))) return "not in the report";
+  if (name in (state.edit?.displaced ?? {})) return present ? "in your text" : "denied in your text";
   if (overridden) return present ? "accepted" : "rejected";
   return needs_look ? "not ruled out" : present && status;
 }
@@ -150,8 +156,12 @@ function showFindings() {
 }
 
 export function setUpFindings() {
+  watch(["record", "edit"], () => {
+    if (!state.edit) unreported = "[]";
+    else if (!isUnsaved()) unreported = JSON.stringify(presentIn(state.analysis).filter((name) => state.record.edited && !state.record.findings.includes(name)));
+  });
   // Not on each keystroke or autosave, which would close a menu that is open.
-  watchValues(() => [state.study, state.analysis, state.finding, Boolean(state.edit), isEditable()], showFindings);
+  watchValues(() => [state.study, state.analysis, state.finding, Boolean(state.edit), isEditable(), unreported], showFindings);
   watch(["study"], () => $("finding-list").scrollTo(0, 0));
   watch(["finding"], () => $("finding-list").querySelector(".details")?.parentNode.scrollIntoView({ block: "nearest" }));
 }

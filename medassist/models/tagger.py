@@ -70,7 +70,7 @@ def call_findings(
         kinds = calibration.qualifiers if frontal and status in ("present", "uncertain") else {}
         stated = {kind: likely_qualifier(logits, name, kind) for kind in kinds}
         if override:
-            status = "present" if override.present else "absent"
+            status = override.status
             own = {kind: value for kind in VOCABULARY[name].qualifiers if (value := getattr(override, kind))}
             stated = (own or stated) if override.present else {}
         faint = calibration.look_threshold is not None and probability >= calibration.look_threshold

@@ -41,6 +41,7 @@ def without_identifiers(report: Report) -> Report:
         signature=report.signature and Signature("Anonymous", DUMMY_TIME),
         unconfirmed=report.unconfirmed,
         look_for=report.look_for,
+        superseded_by=report.superseded_by,
     )
 
 

@@ -112,7 +112,13 @@ class Document:
         return " · ".join(filter(None, [*names, one_line(self.patient.id)])) or TITLE
 
     @property
+    def is_in_force(self) -> bool:
+        return bool(self.report.signature) and not self.report.superseded_by
+
+    @property
     def status(self) -> str:
+        if self.report.superseded_by:
+            return f"SUPERSEDED by version {self.report.superseded_by}"
         if self.report.amends:
             amendment = f"version {self.report.version}"
             return f"Amended, {amendment}" if self.report.signature else f"DRAFT amendment, {amendment}"
@@ -130,6 +136,8 @@ class Document:
         line = f"Signed by {self.signer} on {self.time:%Y-%m-%d at %H:%M} (UTC{offset[:3]}:{offset[3:5]})."
         if self.deidentified:
             line = "Signed. The signer and the time are withheld."
+        if self.report.superseded_by:
+            return f"{line} Version {self.report.superseded_by} has replaced this report."
         return f"{line} This report replaces the earlier version." if self.report.amends else line
 
     @property

@@ -72,6 +72,8 @@ def file_name(report: Report, format: str, deidentify: bool = False) -> str:
     suffix = FORMATS[format].suffix
     case_id = (without_identifiers(report) if deidentify else report).case_id
     parts = ["teaching" if deidentify else "report", case_id[:8], f"v{report.version}", report.status]
+    if report.superseded_by:
+        parts.append("superseded")
     if suffix != f".{format}":
         parts.append(format)
     return "-".join(parts) + suffix

@@ -34,7 +34,7 @@ class Report:
     """One for each view."""
     model_version: str
     findings: tuple[str, ...] = ()
-    """The vocabulary's findings that were marked present."""
+    """The vocabulary's findings that it asserts."""
     id: str = field(default_factory=lambda: str(uuid4()))
     """A UUID, from which exports derive their identifiers."""
     case_id: str = field(default_factory=lambda: str(uuid4()))
@@ -47,6 +47,8 @@ class Report:
     """In an exported draft, its lines about what the model did not assess."""
     look_for: tuple[str, ...] = ()
     """In an exported draft, the findings that the model could not rule out."""
+    superseded_by: int | None = None
+    """In an export of an earlier version, the latest one that is signed."""
 
     @property
     def status(self) -> ReportStatus:

@@ -31,7 +31,7 @@ def store(db: Connection, case_id: str, input_revision: int, analysis: Analysis)
     marked = json.dumps([finding.name for finding in analysis.findings if finding.needs_look])
     db.execute(
         "UPDATE cases SET state = ?, error = '', model_version = ?, model_findings = ?, model_look_for = ?, "
-        "urgency = ? WHERE id = ?",
+        "model_urgency = ? WHERE id = ?",
         (state, analysis.model_version, found, marked, analysis.urgency, case_id),
     )
     _offer_draft(db, case_id, analysis)
@@ -80,4 +80,4 @@ def _offer_draft(db: Connection, case_id: str, analysis: Analysis) -> None:
         edit = replace(edit, sections=replace(edit.sections, findings=findings, impression=impression))
     if case["revision"] == 0 or not report.model_version:
         report = replace(report, model_version=analysis.model_version)
-    versions.put(db, versions.edited(case, report, edit), edit)
+    versions.put(db, versions.edited(report, edit), edit)

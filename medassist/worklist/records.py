@@ -1,5 +1,6 @@
 """What goes into the worklist and what comes out."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field
 from datetime import datetime
@@ -122,6 +123,15 @@ class Edit:
         check_text("The editor's state", self.editor_state, MAX_EDITOR_STATE)
         check_text("The model's version", self.model_version, MAX_NAME)
         object.__setattr__(self, "overrides", checked_overrides(self.overrides))
+
+    @property
+    def confirmed_lines(self) -> set[str]:
+        """The model's lines that wait for no confirmation, if the page wrote `editor_state`."""
+        try:
+            lines = json.loads(self.editor_state)["placed"]
+            return {line["text"] for line in lines if line.get("needs_confirmation") is False}
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return set()
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ from pydantic import TypeAdapter
 
 from medassist.analysis import Override, checked_overrides
 from medassist.errors import MedAssistError
-from medassist.findings.reader import asserted
+from medassist.findings.vocabulary import VOCABULARY
 from medassist.imaging.orientation import Correction
 from medassist.reports.report import Report, Signature
 from medassist.reports.technique import technique_of
+from medassist.reports.verdicts import stated_findings
 from medassist.worklist import audit, authorship
 from medassist.worklist.errors import Conflict
 from medassist.worklist.records import MAX_NAME, Basis, Edit, check_text
@@ -23,6 +24,7 @@ from medassist.worklist.search import case_row, fold
 
 _REPORT = TypeAdapter(Report)
 _OVERRIDES = TypeAdapter(dict[str, Override])
+_MARK_WEIGHT = 0.3
 _SIGNED = "This report has been signed, so this text was not saved. Amend the report to change it."
 
 
@@ -72,17 +74,12 @@ def put(db: Connection, report: Report, edit: Edit) -> None:
     _list(db, report, edit)
 
 
-def edited(case: Row, report: Report, edit: Edit) -> Report:
-    """The report with the editor's text, findings and model."""
+def edited(report: Report, edit: Edit) -> Report:
+    """The report with the editor's text and model. It has the findings that its text asserts."""
     model_version = edit.model_version or report.model_version
     return replace(
-        report, sections=edit.sections, findings=present(case, edit.overrides), model_version=model_version
+        report, sections=edit.sections, findings=stated_findings(edit.sections), model_version=model_version
     )
-
-
-def present(case: Row, overrides: Mapping[str, Override]) -> tuple[str, ...]:
-    names = dict.fromkeys([*json.loads(case["model_findings"]), *overrides])
-    return tuple(name for name in names if name not in overrides or overrides[name].present)
 
 
 def look_for(case: Row, overrides: Mapping[str, Override]) -> tuple[str, ...]:
@@ -101,7 +98,7 @@ def save(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | Non
     if basis.input_revision not in (None, case["input_revision"]):
         edit = _with_new_views(edit, report)
     authorship.note_write(db, report, edit.sections, user, basis.tab)
-    put(db, edited(case, report, edit), edit)
+    put(db, edited(report, edit), edit)
     audit.note_once(db, case_id, "edited", user)
 
 
@@ -129,9 +126,7 @@ def sign(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | Non
     _take_turn(db, case, basis)
     authorship.note_write(db, report, edit.sections, user, basis.tab)
     authorship.note_signature(db, case_id)
-    report = edited(case, report, edit)
-    findings = report.findings + _marks_stated(case, edit)
-    put(db, replace(report, findings=findings, signature=Signature(signer, datetime.now(UTC))), edit)
+    put(db, replace(edited(report, edit), signature=Signature(signer, datetime.now(UTC))), edit)
     audit.note(db, case_id, "signed", signer, f"version {report.version}")
 
 
@@ -177,21 +172,26 @@ def _usable_overrides(stored: str) -> dict[str, Override]:
     return usable
 
 
-def _marks_stated(case: Row, edit: Edit) -> tuple[str, ...]:
-    """A mark may be settled by rewriting its line. Its row must not then say that there are no findings."""
-    texts = (edit.sections.findings, edit.sections.impression)
-    return tuple(name for name in look_for(case, edit.overrides) if any(name in asserted(t) for t in texts))
+def _urgency(case: Row, findings: tuple[str, ...], marks: tuple[str, ...]) -> float:
+    """The model's, until somebody's report differs from it. Then a finding counts in full."""
+    called, marked = (set(json.loads(case[column])) for column in ("model_findings", "model_look_for"))
+    if (set(findings), set(marks)) == (called, marked):
+        return case["model_urgency"]
+    weights = dict.fromkeys(marks, _MARK_WEIGHT) | dict.fromkeys(findings, 1.0)
+    return max((VOCABULARY[name].urgency * weight for name, weight in weights.items()), default=0.0)
 
 
 def _list(db: Connection, report: Report, edit: Edit) -> None:
-    marks = () if report.signature else look_for(case_row(db, report.case_id), edit.overrides)
+    case = case_row(db, report.case_id)
+    marks = () if report.signature else look_for(case, edit.overrides)
     db.execute(
-        "UPDATE cases SET status = ?, findings = ?, look_for = ?, reported_views = ?, report_words = ? "
-        "WHERE id = ?",
+        "UPDATE cases SET status = ?, findings = ?, look_for = ?, urgency = ?, reported_views = ?, "
+        "report_words = ? WHERE id = ?",
         (
             report.status,
             json.dumps(report.findings),
             json.dumps(marks),
+            _urgency(case, report.findings, marks),
             len(report.headers),
             fold(" ".join(astuple(report.sections))),
             report.case_id,

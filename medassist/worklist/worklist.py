@@ -7,7 +7,6 @@ from sqlite3 import Connection
 from uuid import uuid4
 
 from medassist.errors import MedAssistError
-from medassist.findings.reader import asserted
 from medassist.imaging.case import Case
 from medassist.library.pictures import erase_leftovers
 from medassist.reports import exports
@@ -15,6 +14,7 @@ from medassist.reports.deidentify import identifiers_in_text
 from medassist.reports.key_images import MOST_KEY_IMAGES, KeyImage
 from medassist.reports.masking import CheckedImage, previews
 from medassist.reports.report import Report, Sections
+from medassist.reports.verdicts import stated_findings
 from medassist.worklist import analyses, audit, authorship, macros, search, studies, versions
 from medassist.worklist.cases import Cases
 from medassist.worklist.errors import NoSuchCase, StorageError, log_fault, storage_errors
@@ -22,10 +22,28 @@ from medassist.worklist.priority import PROCESSOR
 from medassist.worklist.records import Basis, Edit, Export, Record, UnsignedText
 
 _FORMATS_WITH_IMAGES = ("pdf", "docx", "dicom-pdf")
+_KEPT = "added to the library"
 
 
 class Worklist(Cases):
     """A write has reached the disk when its method returns. `user` is the name in the audit trail."""
+
+    def start(self) -> None:
+        self._mend_library()
+        super().start()
+
+    def _mend_library(self) -> None:
+        """Renews each entry that has lost an image, or that a kill left behind its amendment."""
+        with self._database.read() as db:
+            kept = audit.last_details(db, _KEPT)
+        for case_id in filter(self.in_library, kept):
+            try:
+                signed = max(report.version for report in self.versions(case_id) if report.signature)
+                images = self._model().assistant.reference_views(case_id)
+                if kept[case_id] != f"version {signed}" or not all(view.path.is_file() for view in images):
+                    self.add_to_library(case_id)
+            except MedAssistError as error:
+                log_fault("An entry of the library could not be renewed", error)
 
     def record(self, case_id: str) -> Record:
         with self._database.read() as db:
@@ -134,13 +152,12 @@ class Worklist(Cases):
         with self._database.read() as db:
             if not (self._analyst and analyses.current(db, case_id, self._analyst.assistant.model_version)):
                 return ()
-            overrides = (edit or versions.latest(db, case_id)[1]).overrides
-        draft = self.redraft(case_id, overrides, k=0).draft
+            edit = edit or versions.latest(db, case_id)[1]
+        draft = self.redraft(case_id, edit.overrides, k=0).draft
         marked = [sentence for sentence in (draft.sentences if draft else ()) if sentence.needs_confirmation]
         wordings = (text for sentence in marked for text in (sentence.text, *sentence.alternatives))
-        return tuple(
-            text for text in wordings if text in f"{report.sections.findings} {report.sections.impression}"
-        )
+        written, confirmed = f"{report.sections.findings} {report.sections.impression}", edit.confirmed_lines
+        return tuple(text for text in wordings if text in written and text not in confirmed)
 
     def last_signed(self, case_id: str) -> tuple[Report, Case] | None:
         """With the views as they were signed."""
@@ -164,8 +181,8 @@ class Worklist(Cases):
                 raise MedAssistError("Sign the report before you add the case to your library.")
             report, case = signed
             text = report.sections
-            # The clinician may have typed a finding in, or out, without touching the list.
-            findings = tuple(sorted(asserted(text.findings) | asserted(text.impression)))
+            # The first release stored the list's findings, which may differ from the text's.
+            findings = tuple(sorted(stated_findings(text)))
             with storage_errors():
                 assistant.add_to_library(case_id, case, text.findings, text.impression, findings)
             with self._database.read() as db:
@@ -173,7 +190,7 @@ class Worklist(Cases):
             if deleted:
                 self.remove_from_library(case_id, user)
                 raise NoSuchCase
-        self.note(case_id, "added to the library", user, f"version {report.version}")
+        self.note(case_id, _KEPT, user, f"version {report.version}")
 
     def remove_from_library(self, case_id: str, user: str | None = None) -> None:
         if self.in_library(case_id):
@@ -219,7 +236,8 @@ def _to_export(db: Connection, case_id: str, version: int | None, edit: Edit | N
         if not 1 <= version <= len(history):
             raise MedAssistError(f"This report has no version {version}.")
         if history[version - 1].signature:
-            return history[version - 1]
+            later = [report.version for report in history[version:] if report.signature]
+            return replace(history[version - 1], superseded_by=max(later, default=None))
     report = history[-1]
     if edit is None:
         return replace(report, look_for=search.summary(case).look_for)
@@ -228,7 +246,7 @@ def _to_export(db: Connection, case_id: str, version: int | None, edit: Edit | N
     if report.signature:
         # A tab that missed the signature holds other text, which nobody has signed.
         report = replace(report, id=str(uuid4()), signature=None)
-    return replace(versions.edited(case, report, edit), look_for=versions.look_for(case, edit.overrides))
+    return replace(versions.edited(report, edit), look_for=versions.look_for(case, edit.overrides))
 
 
 def _record(db: Connection, case_id: str) -> Record:

@@ -86,8 +86,7 @@ class Scripted(StandIn):
         for finding in analysis.findings:
             if said := overrides.get(finding.name):
                 qualifiers = {"side": said.side, "zone": said.zone, "severity": said.severity}
-                status = "present" if said.present else "absent"
-                finding = replace(finding, status=status, overridden=True, **qualifiers)
+                finding = replace(finding, status=said.status, overridden=True, **qualifiers)
             findings.append(finding)
         draft = Draft(tuple(map(_sentence, plan_draft(findings))))
         return replace(analysis, findings=tuple(findings), draft=draft, overrides=dict(overrides))

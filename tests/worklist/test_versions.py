@@ -154,14 +154,13 @@ def test_only_an_unsigned_amendment_can_be_discarded(worklist, add):
         worklist.discard_amendment(case, Basis(3))
 
 
-def test_the_reports_findings_follow_the_overrides(worklist, add):
+def test_the_draft_follows_the_overrides_and_the_findings_follow_the_text(worklist, add):
     case = add(brightness=ABNORMAL)
     worklist.analysis(case)
     assert worklist.record(case).report.findings == ("cardiomegaly",)
     overrides = {"cardiomegaly": Override(False), "pneumothorax": Override(True)}
-    assert worklist.save(case, typed("A.", overrides=overrides), Basis(0)).summary.findings == (
-        "pneumothorax",
-    )
+    saved = worklist.save(case, typed("A pneumothorax.", overrides=overrides), Basis(0))
+    assert saved.summary.findings == ("pneumothorax",)
     assert worklist.analysis(case).draft.findings == "The heart is of normal size."
 
 

@@ -162,3 +162,18 @@ def test_a_real_chest_is_read_signed_kept_found_and_deleted(chest_dicom, tmp_pat
         worklist.delete(case)
         assert case not in [neighbour.id for neighbour in worklist.analysis(other).neighbours]
         assert not files_holding(home, "zebra") and not list(home.rglob(f"*{case}*"))
+
+
+def test_the_next_start_gives_the_library_an_amendment_that_a_kill_kept_from_it(worklist, add, model, home):
+    case, removed = add(), add()
+    for each in (case, removed):
+        worklist.sign(each, typed("Left effusion."), Basis(0), signer="Test")
+        worklist.add_to_library(each)
+    worklist.remove_from_library(removed)
+    with Worklist(home) as without_library:
+        for each in (case, removed):
+            without_library.amend(each, Basis(1))
+            without_library.sign(each, typed("Right effusion."), Basis(2), signer="Test")
+    assert model.library[case].findings_text == "Left effusion."
+    worklist.start()
+    assert {id: entry.findings_text for id, entry in model.library.items()} == {case: "Right effusion."}

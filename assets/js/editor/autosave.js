@@ -5,6 +5,8 @@ import { $, button, debounce, el, fill } from "../dom.js";
 import { isEditable, state, update, watch } from "../state.js";
 import { catchUp, CONFLICT, GONE } from "./colleagues.js";
 import { payloadOf, redraftsDone } from "./editor.js";
+import { areaOf, isTypingIntoLine } from "./fields.js";
+import { DRAFTED } from "./sentences.js";
 
 const RETRY_MS = 5000;
 const TAB = crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -64,14 +66,17 @@ export function betweenSaves(work) {
 }
 
 /** Whether everything on screen is now stored. */
-export async function saveNow() {
-  await redraftsDone();
+export const saveNow = () => redraftsDone().then(saveAsItIs);
+
+/** A tab that is being left has no time to have its last words read. */
+async function saveAsItIs() {
   do await betweenSaves(saveOnce);
   while (isUnsaved() && !problem);
   return !isUnsaved();
 }
 
-const saveSoon = debounce(saveNow, 500);
+// Read now, an unfinished sentence would take over the line behind it.
+const saveSoon = debounce(() => (isTypingIntoLine() ? saveAsItIs() : saveNow()), 500);
 const retrySoon = debounce(saveNow, RETRY_MS);
 
 function discardMine() {
@@ -95,10 +100,11 @@ export function setUpAutosave(reopenCase) {
     if (!isEditable()) fill($("report-warnings"));
     showState();
   });
-  document.addEventListener("visibilitychange", saveNow);
+  for (const section of DRAFTED) areaOf(section).addEventListener("blur", saveSoon);
+  document.addEventListener("visibilitychange", () => saveAsItIs().then(saveNow));
   window.addEventListener("beforeunload", (event) => {
     if (!isUnsaved()) return;
-    saveNow();
+    saveAsItIs();
     event.preventDefault();
   });
 }

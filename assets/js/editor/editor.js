@@ -5,16 +5,19 @@ import { $ } from "../dom.js";
 import { notify } from "../notices.js";
 import { isEditable, markedIn, presentIn, state, update, watch } from "../state.js";
 import { History } from "./history.js";
+import { sameOverrides, sameVerdict } from "./merge.js";
 import { DRAFTED, inserted, locate, merged, replaced, templated, withText } from "./sentences.js";
+import { afterClicking, afterReading, ownWords, withoutRepeats } from "./typed.js";
 
 const STATE_VERSION = 1;
 let history = new History();
 let redrafting = Promise.resolve();
+let hasUnreadWords = false;
 
 const undeniedIn = (analysis) => [...presentIn(analysis), ...markedIn(analysis)];
 
 export const withAnalysis = (edit, analysis) => ({
-  ...merged(edit, analysis.sentences, undeniedIn(analysis)),
+  ...merged(edit, withoutRepeats(edit, analysis.sentences, presentIn(analysis)), undeniedIn(analysis)),
   analysis,
   model_version: analysis.model_version,
 });
@@ -43,19 +46,23 @@ export function editOf(record, analysis) {
     return { sections, overrides, model_version, analysis, draft: sentences, placed };
   }
   const withEvidence = (old) => sentences.find(({ key, text }) => key === old.key && text === old.text) ?? old;
-  const edit = { sections, overrides, model_version, analysis, draft: stored.draft.map(withEvidence), placed: stored.placed };
+  const { placed, said, displaced } = stored;
+  const edit = { sections, overrides, model_version, analysis, draft: stored.draft.map(withEvidence), placed, said, displaced };
   // The draft is another one after a corrected image, a further view or a new model.
   return analysis && record.status === "draft" ? withAnalysis(edit, analysis) : edit;
 }
 
-export function payloadOf({ sections, overrides, model_version, draft, placed }) {
+export function payloadOf({ sections, overrides, model_version, draft, placed, said, displaced }) {
   const brief = ({ key, section, text, findings, needs_confirmation, look_for, denies }) =>
     ({ key, section, text, findings, needs_confirmation, look_for, denies });
-  const stored = { version: STATE_VERSION, draft: draft.map(brief), placed: placed.map(brief) };
+  const stored = { version: STATE_VERSION, draft: draft.map(brief), placed: placed.map(brief), said, displaced };
   return { sections, overrides, model_version, editor_state: JSON.stringify(stored) };
 }
 
-const show = (edit) => update({ edit, analysis: edit.analysis });
+function show(edit) {
+  hasUnreadWords ||= JSON.stringify(ownWords(edit)) !== JSON.stringify(ownWords(state.edit));
+  update({ edit, analysis: edit.analysis });
+}
 
 export function change(edit, typedSection) {
   history.record(state.edit, typedSection);
@@ -90,7 +97,9 @@ function redraft(overridesOf, finish = (edit) => edit) {
     if (!state.analysis?.findings.length) return change(finish(state.edit));
     const overrides = overridesOf(state.edit.overrides);
     const analysis = await post(`cases/${study.id}/redraft`, { overrides });
-    if (isCurrent()) change(finish(withAnalysis({ ...state.edit, overrides }, analysis)));
+    if (!isCurrent()) return;
+    const clicked = Object.keys({ ...overrides, ...state.edit.overrides }).filter((name) => !sameVerdict(overrides[name], state.edit.overrides[name]));
+    change(finish(withAnalysis({ ...state.edit, ...afterClicking(state.edit, clicked), overrides }, analysis)));
   };
   return betweenRedrafts(run);
 }
@@ -101,7 +110,30 @@ export function betweenRedrafts(work) {
   return result;
 }
 
-export const redraftsDone = () => redrafting;
+/** The findings, and the model's sentences, follow what was typed. That is no step of its own to undo. */
+async function followOwnWords() {
+  const { study, edit } = state;
+  // The text of an open Sign dialog changes only by the answers given in it.
+  const isCurrent = () => state.study === study && isEditable() && state.edit.overrides === edit.overrides && !$("signing");
+  if (!hasUnreadWords || !isCurrent() || !edit.analysis?.findings.length) return;
+  hasUnreadWords = false;
+  try {
+    const reading = afterReading(edit, await post(`cases/${study.id}/verdicts`, { sections: ownWords(edit) }));
+    const { overrides } = reading;
+    const isSame = sameOverrides(overrides, edit.overrides);
+    const analysis = isSame ? edit.analysis : await post(`cases/${study.id}/redraft`, { overrides });
+    if (!isCurrent()) hasUnreadWords = true;
+    else if (!isSame) show(withAnalysis({ ...state.edit, ...reading }, analysis));
+    else if (JSON.stringify(reading.said) !== JSON.stringify(edit.said)) show(withAnalysis({ ...state.edit, said: reading.said }, analysis));
+  } catch (error) {
+    if (error.status === undefined) throw error;
+    // The text can still be saved and exported, and a save will name the fault.
+    hasUnreadWords = true;
+  }
+}
+
+/** Once this is done, the text can be saved, signed or exported. */
+export const redraftsDone = () => betweenRedrafts(followOwnWords);
 
 /** `decide` gets the finding as it is shown, and gives the clinician's word on it, or null for the model's. */
 export const overrule = (name, decide) =>
@@ -122,6 +154,7 @@ const useNormalTemplate = () =>
   );
 
 export function setUpEditor() {
+  watch(["study"], () => (hasUnreadWords = false));
   $("undo").onclick = undo;
   $("redo").onclick = redo;
   $("normal").onclick = async () => useNormalTemplate();

@@ -3,11 +3,13 @@
 import { $, el, fill } from "../dom.js";
 import { isEditable, presentIn, state, update, watch } from "../state.js";
 import { change, redo, undo } from "./editor.js";
-import { draftedAs, isMark, withText } from "./sentences.js";
+import { draftedAs, isMark, locate, withText } from "./sentences.js";
 
 export const SECTIONS = ["indication", "comparison", "technique", "findings", "impression"];
 
 export const areaOf = (section) => $(`text-${section}`);
+
+const ANCHOR_LENGTH = 120;
 
 let lastSection = "findings";
 let selected = null;
@@ -55,7 +57,15 @@ function setKeepingCaret(area, text) {
   let [start, tail] = [0, 0];
   while (start < old.length && old[start] === text[start]) start++;
   while (tail < Math.min(old.length, text.length) - start && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
+  const [caret, length] = [area.selectionStart, area.selectionEnd - area.selectionStart];
   area.setRangeText(text.slice(start, text.length - tail), start, old.length - tail, "preserve");
+  if (caret <= start || caret >= old.length - tail) return;
+  // The text changed on both sides of the caret, which goes back behind the words that it followed.
+  for (let from = Math.max(caret - ANCHOR_LENGTH, 0); from < caret; from++) {
+    const found = text.indexOf(old.slice(from, caret));
+    const at = found + caret - from;
+    if (found >= 0) return area.setSelectionRange(at, text.startsWith(old.slice(caret, caret + length), at) ? at + length : at);
+  }
 }
 
 function showSelection() {
@@ -73,6 +83,13 @@ function followCaret(section) {
   selected = under?.line;
   showSelection();
 }
+
+/** Whether the caret ends an unfinished sentence, right in front of one of the model's. */
+export const isTypingIntoLine = () =>
+  (state.edit?.placed ?? []).some(({ section, text }) => {
+    const area = areaOf(section);
+    return area === document.activeElement && area.value.slice(area.selectionEnd).trimStart().startsWith(text) && locate(area.value, text) < 0;
+  });
 
 /** Selects the line, so that typing replaces it. */
 export function selectLine({ section, text }) {

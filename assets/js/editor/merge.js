@@ -1,7 +1,7 @@
 // Joining two people's changes to one report, section by section. No function here changes its input.
 
 /** @typedef {Record<string, string>} Sections */
-/** @typedef {Record<string, {present: boolean, side?: ?string, zone?: ?string, severity?: ?string}>} Overrides */
+/** @typedef {Record<string, {present: boolean, side?: ?string, zone?: ?string, severity?: ?string, hedged?: boolean}>} Overrides */
 /** @typedef {{sections: Sections, overrides: Overrides}} Content */
 /** @typedef {"mine" | "theirs" | "both"} Side */
 /** @typedef {Record<string, Side | undefined>} Sides Whose text each section takes; none where the user must choose. */
@@ -50,7 +50,8 @@ export function sidesOf(base, mine, theirs, isSigned, chosen) {
 }
 
 /** @type {(a?: Overrides[string], b?: Overrides[string]) => boolean} */
-const sameVerdict = (a, b) => ["present", "side", "zone", "severity"].every((key) => (a?.[key] ?? null) === (b?.[key] ?? null));
+export const sameVerdict = (a, b) =>
+  Boolean(a?.hedged) === Boolean(b?.hedged) && ["present", "side", "zone", "severity"].every((key) => (a?.[key] ?? null) === (b?.[key] ?? null));
 
 /** @type {(a: Overrides, b: Overrides) => boolean} */
 export const sameOverrides = (a, b) => Object.keys({ ...a, ...b }).every((name) => sameVerdict(a[name], b[name]));
@@ -69,7 +70,7 @@ export function joinedOverrides(base, mine, theirs) {
 
 /**
  * Each section comes with its side's record of which sentences are the model's.
- * @template {Content & {draft: {section: string}[], placed: {section: string}[]}} Edit
+ * @template {Content & {draft: {section: string}[], placed: {section: string}[], said?: object, displaced?: object}} Edit
  * @param {Sections} base
  * @param {Edit} mine
  * @param {Edit} theirs
@@ -82,5 +83,12 @@ export function joinedEdit(base, mine, theirs, sides) {
     sides[name] === "both" ? bothTexts(base[name], mine.sections[name], theirs.sections[name]) : source(name).sections[name];
   const names = Object.keys(base);
   const lines = (/** @type {"draft" | "placed"} */ kind) => names.flatMap((name) => source(name)[kind].filter(({ section }) => section === name));
-  return { ...theirs, sections: Object.fromEntries(names.map((name) => [name, text(name)])), draft: lines("draft"), placed: lines("placed") };
+  return {
+    ...theirs,
+    sections: Object.fromEntries(names.map((name) => [name, text(name)])),
+    draft: lines("draft"),
+    placed: lines("placed"),
+    said: Object.fromEntries(names.map((name) => [name, source(name).said?.[name]])),
+    displaced: { ...theirs.displaced, ...mine.displaced },
+  };
 }

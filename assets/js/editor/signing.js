@@ -8,7 +8,8 @@ import { isEditable, state, update, watch } from "../state.js";
 import { capital, joined, moment } from "../words.js";
 import { basis, betweenSaves, hasClash, saveNow, settle } from "./autosave.js";
 import { catchUp, CONFLICT } from "./colleagues.js";
-import { change, editOf, payloadOf, redraftsDone } from "./editor.js";
+import { communication } from "./critical.js";
+import { addSentence, change, editOf, payloadOf, redraftsDone } from "./editor.js";
 import { areaOf, selectLine } from "./fields.js";
 import { answers, openMarks } from "./inspector.js";
 import { unexpandedMacros } from "./macros.js";
@@ -52,20 +53,21 @@ async function sign(signer) {
 
 /** The dialog is modal, and stays until the server has answered: the text cannot change after the click. */
 async function askToSign() {
-  const isCurrent = forThisCase();
+  const [opened, isCurrent] = [state.edit, forThisCase()];
   await redraftsDone();
-  if (!isCurrent() || !isEditable() || document.querySelector("#room dialog")) return;
+  if (!isCurrent() || !opened || !isEditable() || document.querySelector("#room dialog")) return;
   if (hasClash()) return notify("Choose between your text and the other before you sign.", { kind: "warn" });
   const { user } = state.session;
   const signer = el("input", { value: user ?? signerStore().getItem(SIGNER) ?? "", required: true, readonly: Boolean(user), maxlength: 64, autofocus: true });
   const review = el("div", { class: "stack" });
   const submit = el("button", { class: "primary", form: "signing", disabled: true }, "Sign report");
-  const form = el("form", { id: "signing", class: "stack" }, review, el("label", { class: "pair" }, "Signed by", signer));
+  const critical = communication();
+  let told = "";
+  const form = el("form", { id: "signing", class: "stack" }, review, critical.node, el("label", { class: "pair" }, "Signed by", signer));
   const dialog = openDialog("Sign the report", form, { actions: [button("Keep editing", () => dialog.close()), submit] });
 
-  const opened = state.edit;
   // Settling a mark means looking at the images, so the dialog stays off them.
-  dialog.classList.toggle("aside", linesToSettle(opened).length > 0);
+  dialog.classList.toggle("aside", linesToSettle(state.edit).length > 0);
 
   /** Nothing can be signed, or answered twice, while an answer is still rewriting the text. */
   async function settling(work) {
@@ -92,8 +94,9 @@ async function askToSign() {
   }
 
   async function showReview() {
-    const checked = await post(`cases/${state.study.id}/check`, payloadOf(state.edit));
+    const [checked, untold] = await Promise.all(["check", "untold"].map((what) => post(`cases/${state.study.id}/${what}`, payloadOf(state.edit))));
     if (!dialog.open) return;
+    critical.askFor(untold);
     const warnings = [...checked, ...unexpandedMacros(state.edit.sections)];
     const lines = linesToConfirm(state.edit);
     const marks = linesToSettle(state.edit);
@@ -114,13 +117,15 @@ async function askToSign() {
     submit.textContent = warnings.length ? "Sign anyway" : lines.length ? "Confirm and sign" : "Sign report";
     submit.disabled = marks.length > 0;
     // Not the button: stray typing that opened this dialog would press it with its next space.
-    signer.focus();
+    (untold.length && signer.value ? critical.node.querySelector("input") : signer).focus();
   }
 
   form.onsubmit = async (event) => {
     event.preventDefault();
     dialog.inert = true;
     dialog.oncancel = (cancel) => cancel.preventDefault();
+    if (critical.sentence()) addSentence("impression", critical.sentence(), told);
+    told = critical.sentence() || told;
     try {
       await sign(signer.value.trim());
       dialog.close();

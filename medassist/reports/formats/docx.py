@@ -96,7 +96,7 @@ def _set_pages(word: Word, document: Document) -> float:
     status = head.add_run(document.status)
     status.bold = True
     status.font.size = Pt(12)
-    status.font.color.rgb = _NAVY if document.report.signature else _RED
+    status.font.color.rgb = _NAVY if document.is_in_force else _RED
 
     page.footer.paragraphs[0].text = "\n".join(document.notices)
     numbers = page.footer.add_paragraph("Page ", "Footer")

@@ -23,6 +23,7 @@ def write(document: Document) -> bytes:
         "version": report.version,
         "amends": report.amends,
         "status": report.status,
+        "superseded_by": report.superseded_by,
         "created": None if document.deidentified else report.created.isoformat(timespec="seconds"),
         "signature": signature if report.signature and not document.deidentified else None,
         "institution": document.institution,

@@ -42,6 +42,7 @@ def write(document: Document) -> bytes:
     spelled = {ord(character): code_point(character) for character in _unprintable(content)}
     layout = {
         "draft": document.report.signature is None,
+        "in_force": document.is_in_force,
         "paper_mm": PAPERS_MM[document.letterhead.paper],
         "logo": _as_svg(document.letterhead.logo) if document.letterhead.logo else None,
         "images": [(_as_svg(image.jpeg), image.width_mm, image.height_mm) for image in images],

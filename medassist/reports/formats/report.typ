@@ -4,14 +4,19 @@
 #let grey = luma(85)
 #let red = rgb("b3261e")
 #let rule = 0.5pt + luma(170)
-#let status = text(weight: "bold", fill: if report.draft { red } else { navy }, report.status)
+#let status = text(weight: "bold", fill: if report.in_force { navy } else { red }, report.status)
 
 // A word wider than its column may break anywhere, or it would run off the page.
-#let wrapped(width, body) = {
-  show regex("[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]{12,}"): word => context {
-    if measure(word.text).width > width { word.text.clusters().chunks(6).map(c => box(c.join())).join() } else { word }
+// Not a show rule: Typst gives up on a paragraph in which one matches 512 times.
+#let wrapped(width, words) = context {
+  let done = 0
+  for word in words.matches(regex("[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]{12,}")) {
+    if measure(word.text).width > width {
+      words.slice(done, word.start) + word.text.clusters().chunks(6).map(c => box(c.join())).join()
+      done = word.end
+    }
   }
-  body
+  words.slice(done)
 }
 
 #set document(title: report.title)
@@ -58,10 +63,10 @@
   column-gutter: 6mm,
   align: horizon,
   inset: (bottom: 3mm),
-  wrapped(115mm, {
-    text(14pt, navy, weight: "bold", if report.institution == "" { "Radiology" } else { report.institution })
-    for line in report.address { linebreak() + text(8.5pt, grey, line) }
-  }),
+  {
+    text(14pt, navy, weight: "bold", wrapped(115mm, if report.institution == "" { "Radiology" } else { report.institution }))
+    for line in report.address { linebreak() + text(8.5pt, grey, wrapped(115mm, line)) }
+  },
   logo,
   grid.hline(stroke: 1.2pt + navy),
 )
@@ -79,10 +84,10 @@
 
 #for (title, body) in report.sections {
   heading(level: 2, title)
-  wrapped(165mm, par(body))
+  par(wrapped(165mm, body))
 }
 
-#block(above: 7mm, breakable: false, wrapped(165mm, emph(report.signed)))
+#block(above: 7mm, breakable: false, emph(wrapped(165mm, report.signed)))
 #if report.font_note != "" { par(text(8pt, grey, report.font_note)) }
 
 #if report.captions.len() > 0 {

@@ -5,9 +5,10 @@ from typing import Annotated
 
 from fastapi import Body, Response
 
-from medassist.analysis import Draft
+from medassist.analysis import Draft, Override
 from medassist.reports.checks import check_report
 from medassist.reports.masking import CheckedImage
+from medassist.reports.verdicts import untold_findings, verdicts
 from medassist.ui import payloads
 from medassist.ui.api.common import Flag, Text, TheDesk, attachment, new_router
 from medassist.ui.changes import Passage, changes
@@ -39,6 +40,16 @@ def set_aside(desk: TheDesk, case_id: str, edit: Edit) -> None:
 @router.post("/check")
 def check(edit: Edit) -> list[str]:
     return check_report(edit.sections, edit.overrides)
+
+
+@router.post("/verdicts")
+def read_verdicts(edit: Edit) -> dict[str, dict[str, Override]]:
+    return {"findings": verdicts(edit.sections.findings), "impression": verdicts(edit.sections.impression)}
+
+
+@router.post("/untold")
+def untold(edit: Edit) -> tuple[str, ...]:
+    return untold_findings(edit.sections)
 
 
 @router.post("/changes")

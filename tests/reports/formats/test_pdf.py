@@ -59,6 +59,12 @@ def test_a_very_long_word_stays_on_the_page(poppler):
     assert max(map(float, re.findall(r'xMax="([\d.]+)"', boxes))) < 545
 
 
+def test_a_section_may_hold_any_number_of_long_words(poppler):
+    report = with_text(SIGNED, findings="cardiomediastinal " * 1100 + ("w" * 90 + " ") * 520)
+    text = poppler("pdftotext", report)
+    assert text.count("cardiomediastinal") == 1100 and text.count("wwwwww") == 520 * 15
+
+
 @pytest.mark.parametrize("name", ["בדיקה", "اختبار"])
 def test_a_right_to_left_name(poppler, name):
     assert name in poppler("pdftotext", with_patient(SIGNED, name=name))
