@@ -13,6 +13,7 @@ _ACTIONS = {
     "remove": "remove a login; the reports that it signed stay",
     "list": "print the names",
 }
+_LAST_USER = "That was the last user. From the next start, anybody on this machine can open every case."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,12 +31,16 @@ def run(arguments: Namespace) -> int:
         case "add":
             users.add(arguments.name, _new_password())
             print(f"Added {arguments.name}.")
+            if len(users.hashes()) == 1:
+                print("Restart any server that runs on this home: until then it asks for no login.")
         case "password":
             users.set_password(arguments.name, _new_password())
             print(f"Changed the password of {arguments.name}.")
         case "remove":
             users.remove(arguments.name)
             print(f"Removed {arguments.name}.")
+            if not users.hashes():
+                print(_LAST_USER, file=sys.stderr)
         case "list":
             for name in sorted(users.hashes()):
                 print(name)

@@ -21,7 +21,8 @@ def user_command(home, monkeypatch, capsys):
 
 
 def test_adding_changing_listing_and_removing(user_command, home):
-    assert user_command("add", USER)[0] == 0
+    status, said = user_command("add", USER)
+    assert status == 0 and "Restart" in said
     stored = (home / "users.json").read_text()
     assert json.loads(stored)["users"][USER].startswith("$argon2id$") and "test p" not in stored
     assert os.name != "posix" or (home / "users.json").stat().st_mode & 0o077 == 0
@@ -29,7 +30,7 @@ def test_adding_changing_listing_and_removing(user_command, home):
     user_command("password", USER, password="another password")
     assert Users(home).verify(USER, PASSWORD) is None and Users(home).verify(USER, "another password")
     assert user_command("list") == (0, f"{USER}\n")
-    user_command("remove", USER)
+    assert "anybody on this machine" in user_command("remove", USER)[1]
     assert user_command("list") == (0, "")
 
 
