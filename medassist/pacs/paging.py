@@ -16,6 +16,8 @@ from medassist.reports.notation import parse_date
 
 Search = Callable[..., list[Any]]
 _PAGE = 200
+# An archive that shows fewer studies in all is taken to have no more.
+_LEAST_LIKELY_CAP = 5
 _DAY = timedelta(days=1)
 
 
@@ -51,7 +53,7 @@ def all_studies(search: Search, keys: dict[str, str]) -> Iterator[Dataset]:
         spans += [(first, middle - _DAY)] if first < middle else []
         spans += [(middle, middle)]
         spans += [(middle + _DAY, last)] if middle < last else []
-    if is_cut:
+    if is_cut and (len(seen) > cap or cap >= _LEAST_LIKELY_CAP):
         raise CutShort(f"The PACS may give no more than {cap} studies for one search.")
 
 
