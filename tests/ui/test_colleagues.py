@@ -46,6 +46,9 @@ def stop_polling(room):
         return route.fulfill(body="null") if "tab" in route.request.post_data_json else route.continue_()
 
     room.page.route("**/newer", answer)
+    # Polls follow each other, so none that went out before is still on its way.
+    with room.page.expect_request("**/newer"):
+        pass
 
 
 def test_changes_to_different_sections_join_and_an_open_tab_is_told(reading, colleague):
@@ -141,7 +144,9 @@ def test_two_tabs_end_with_one_text_and_each_others_verdicts(reading, colleague,
     other.click("Keep my text")
     for room in (other, reading):
         expect(room.findings).to_have_value(re.compile(f"^(?!.*Cardiomegaly).* {NODULE}$"))
-        expect(room.impression).to_have_value("Possible atelectasis.")
+        expect(room.impression).to_have_value(
+            re.compile(r"^Nodule in the right .*\. Possible atelectasis\.$")
+        )
         expect(room.button("Reject cardiomegaly")).to_have_attribute("aria-pressed", "true")
         room.wait_until_saved()
     assert colleague.record.revision == 2

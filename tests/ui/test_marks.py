@@ -36,7 +36,7 @@ def test_the_row_holds_a_mark_until_it_is_overruled_or_signed(api, site, case):
     worklist = site.worklist
     assert row_of(api, "pneumothorax") == ([], ["pneumothorax"])
     assert b'"Look for"' in worklist.csv() and b'"pneumothorax"' in worklist.csv()
-    worklist.save(case, typed("Mine.", overrides={"pneumothorax": Override(True)}), Basis(0))
+    worklist.save(case, typed("Pneumothorax.", overrides={"pneumothorax": Override(True)}), Basis(0))
     assert row_of(api) == (["pneumothorax"], [])
     worklist.save(case, typed("Mine."), Basis(1))
     assert row_of(api) == ([], ["pneumothorax"])

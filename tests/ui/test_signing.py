@@ -12,7 +12,7 @@ pytestmark = [pytest.mark.browser, pytest.mark.slow]
 def test_signing_asks_about_warnings_and_lines_that_the_model_did_not_assess(reading, site):
     reading.click("Accept cardiomegaly")
     expect(reading.page.locator('[data-finding="cardiomegaly"]')).to_contain_text("Accepted")
-    reading.type_at_end(reading.findings, " No cardiomegaly. XXXX.")
+    reading.type_at_end(reading.findings, " No cardiomegaly. The heart is enlarged. XXXX.")
     reading.impression.fill("")
     unassessed = reading.page.locator(".field mark.confirm").all_text_contents()
     assert len(unassessed) == 2

@@ -27,9 +27,21 @@ let choices = {};
 const chosenAgainst = (theirs) =>
   Object.fromEntries(Object.entries(choices).map(([name, { side, against }]) => [name, against === theirs.sections[name] ? side : undefined]));
 
+/**
+ * A section that holds only the model's draft has nothing of mine to lose: it follows the joined verdicts.
+ * @type {(name: string) => boolean}
+ */
+function isOnlyDrafted(name) {
+  const drafted = state.edit.draft.filter(({ section }) => section === name).map(({ text }) => text);
+  return drafted.length > 0 && state.edit.sections[name] === drafted.join(" ");
+}
+
 /** @type {(theirs: Stored) => Sides} */
-const sidesAgainst = (theirs) =>
-  sidesOf(state.record.sections, state.edit.sections, theirs.sections, Boolean(theirs.signature), chosenAgainst(theirs));
+function sidesAgainst(theirs) {
+  const sides = sidesOf(state.record.sections, state.edit.sections, theirs.sections, Boolean(theirs.signature), chosenAgainst(theirs));
+  const settled = (/** @type {string} */ name) => sides[name] ?? (!theirs.signature && isOnlyDrafted(name) ? "theirs" : undefined);
+  return Object.fromEntries(Object.keys(sides).map((name) => [name, settled(name)]));
+}
 
 /** @type {(sides: Sides) => string[]} */
 const undecided = (sides) => Object.keys(sides).filter((name) => !sides[name]);
