@@ -56,11 +56,20 @@ def _train_stages(
 ) -> Weights:
     chests = [record for record in records if record.split == "train" and record.collection != "not-chest"]
     images = load_images(chests, max(stage.size for stage in recipe.stages), work / "images", device)
-    weights = Weights.of(load_checkpoint(recipe.start)) if recipe.start else Weights.imagenet()
+    weights = _as_trained(load_checkpoint(recipe.start)) if recipe.start else Weights.imagenet()
     for number, stage in enumerate(recipe.stages, start=1):
         state_file = work / f"stage-{number}.safetensors"
         weights = train_stage(stage, weights, images, label_names(chests), state_file, device)
     return weights
+
+
+def _as_trained(checkpoint: Checkpoint) -> Weights:
+    weights = Weights.of(checkpoint)
+    return replace(weights, state=_with_whole_image_term(weights.state, 1 / _WHOLE_IMAGE_WEIGHT))
+
+
+def _with_whole_image_term(state: Mapping[str, Tensor], scale: float) -> dict[str, Tensor]:
+    return {name: own * scale if ".tagger.pooled." in name else own for name, own in state.items()}
 
 
 def finish(
@@ -68,7 +77,7 @@ def finish(
 ) -> Checkpoint:
     """From the last stage's weights to a checkpoint."""
     encoder = as_shipped(Encoder(len(weights.labels), outlines=True).state_dict() | weights.state)
-    encoder |= {name: own * _WHOLE_IMAGE_WEIGHT for name, own in encoder.items() if ".tagger.pooled." in name}
+    encoder = _with_whole_image_term(encoder, _WHOLE_IMAGE_WEIGHT)
     vision, cpu = Vision(encoder, device, precise=True), torch.device("cpu")
     chests = [record for record in needed(records) if record.collection != "not-chest"]
     studies = look_at(chests, vision, recipe.size, work / "images")
