@@ -63,7 +63,7 @@ function pinColumn(pin, present) {
         class: line.cautions.length ? "copy caution" : "copy",
         title: joined("Copy into the draft", ...line.cautions.map((caution) => `has ${caution}`)),
         "data-key": `${pin.id} ${line.section} ${index}`,
-        onclick: () => copy(line),
+        onclick: ({ detail }) => detail > 1 || copy(line),
         onkeydown: (event) => ["Enter", " "].includes(event.key) && (event.preventDefault(), copy(line)),
       },
       line.text,

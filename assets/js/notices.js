@@ -7,12 +7,12 @@ const MOST_NOTICES = 3;
 const MOST_DETAILS = 200;
 
 /** Good news fades. A warning or an error (`kind` "warn" or "bad") stays until it is dismissed. */
-export function notify(text, { kind = "good", details = [] } = {}) {
+export function notify(text, { kind = "good", details = [], outlastsCase = false } = {}) {
   const lines = details.slice(0, MOST_DETAILS);
   if (details.length > lines.length) lines.push(`and ${details.length - lines.length} more`);
   const notice = el(
     "div",
-    { class: `notice callout ${kind}`, role: kind === "good" ? "status" : "alert" },
+    { class: `notice callout ${kind}${outlastsCase ? " lasting" : ""}`, role: kind === "good" ? "status" : "alert" },
     el("div", {}, text, lines.length > 0 && el("ul", { class: "scroll" }, lines.map((line) => el("li", {}, line)))),
     iconButton("close", "Dismiss", () => notice.remove()),
   );
@@ -23,6 +23,8 @@ export function notify(text, { kind = "good", details = [] } = {}) {
 }
 
 export const clearNotices = () => fill($("notices"));
+
+export const clearCaseNotices = () => fill($("notices"), [...$("notices").querySelectorAll(".lasting")]);
 
 /** Every action of the user is an async function that nobody awaits, so its failure is shown from here. */
 export function showFailures() {

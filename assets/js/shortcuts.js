@@ -92,7 +92,7 @@ function leaveField() {
 
 function actionFor(event) {
   const key = event.key.toLowerCase();
-  const isTyping = event.target.matches("textarea, select, input:not([type=range], [type=file])");
+  const isTyping = event.target.matches("textarea, select:not(#preset), input:not([type=range], [type=file])");
   if (event.ctrlKey || event.metaKey) {
     if (event.altKey) return null;
     if (key === "enter") return "#sign";

@@ -101,6 +101,7 @@ export function setUpSimilar() {
 
   watch(["study"], () => {
     $("similar-finding").value = $("similar-words").value = "";
+    if (!$("k").value || !$("k").checkValidity()) $("k").value = $("k").defaultValue;
     isSearching = true;
     update({ neighbours: [] });
   });

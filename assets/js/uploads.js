@@ -17,7 +17,7 @@ export async function bringIn(label, work, { keepsNotices = false } = {}) {
   const { cases, known, skipped, unclear = [] } = await whileBusy(label, work);
   const details = skipped.map(({ name, reason }) => `${name}: ${reason}`);
   if (skipped.length === 1 && !cases.length) notify(details[0], { kind: "bad" });
-  else if (skipped.length) notify(`Skipped ${count(skipped.length, "file")}.`, { kind: cases.length ? "warn" : "bad", details });
+  else if (skipped.length) notify(`Skipped ${count(skipped.length, "file")}.`, { kind: cases.length ? "warn" : "bad", details, outlastsCase: true });
   else if (!cases.length && !unclear.length) notify("There were no files to open.", { kind: "warn" });
   const isUndisturbed = state.study === study && (!edit || state.edit === edit);
   const opens = cases.length > 0 && isUndisturbed && (cases.length === 1 || !study);
@@ -34,7 +34,7 @@ async function importFiles(files, untagged = "ask") {
   const sent = files.filter(([file, name]) => file.size <= limitOf(name));
   const refused = files
     .filter(([file, name]) => file.size > limitOf(name))
-    .map(([file, name]) => ({ name, reason: `the file holds ${megabytes(file.size)}; the limit is ${megabytes(limitOf(name))}.` }));
+    .map(([file, name]) => ({ name, reason: `the file holds ${megabytes(Math.ceil(file.size / 1e6) * 1e6)}; the limit is ${megabytes(limitOf(name))}.` }));
   const unclear = await bringIn("Uploading…", async (report) => {
     if (files.length > mostFiles) throw new Problem(`Too many files at once; the limit is ${mostFiles.toLocaleString()}.`);
     if (sent.reduce((sum, [file]) => sum + file.size, 0) > mostInAll) throw new Problem(`Too much at once; the limit is ${megabytes(mostInAll)}.`);

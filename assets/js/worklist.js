@@ -3,7 +3,7 @@
 import { download, latestOnly, post } from "./api.js";
 import { openCase } from "./cases.js";
 import { $, button, debounce, el, fill, option } from "./dom.js";
-import { clearNotices, notify } from "./notices.js";
+import { clearCaseNotices, notify } from "./notices.js";
 import { state, watch, watchValues } from "./state.js";
 import { preload } from "./viewer/viewer.js";
 import { capital, joined } from "./words.js";
@@ -31,7 +31,7 @@ function row(entry) {
     ? ["urgent", "New view"]
     : urgency === "Urgent" ? ["urgent", urgency] : [entry.status, capital(entry.status)];
   const content = [
-    el("strong", { class: "identifying" }, entry.title),
+    el("span", { class: "identifying" }, el("strong", {}, entry.title), entry.patient_id !== entry.title && el("small", {}, ` ${entry.patient_id}`)),
     el("span", { class: "when identifying" }, entry.date),
     el("span", { class: findings ? "summary" : "summary look" }, findings || marks),
     kind !== "draft" && el("span", { class: "badge", "data-kind": kind }, badge),
@@ -63,7 +63,7 @@ function markOpenCase() {
 }
 
 function goTo(id) {
-  clearNotices();
+  clearCaseNotices();
   return openCase(id);
 }
 

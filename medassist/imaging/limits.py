@@ -1,6 +1,7 @@
 """How much input is accepted. Every limit is checked before anything is decoded."""
 
 from dataclasses import dataclass
+from math import ceil
 
 from medassist.imaging.errors import ImageError
 
@@ -20,7 +21,7 @@ class Limits:
     def check_file(self, size: int) -> None:
         if size > self.file_bytes:
             raise ImageError(
-                f"the file holds {size / MB:,.0f} MB; the limit is {self.file_bytes / MB:,g} MB."
+                f"the file holds {ceil(size / MB):,} MB; the limit is {self.file_bytes / MB:,g} MB."
             )
 
     def check_image(self, rows: int, columns: int, frames: int = 1) -> None:
@@ -44,7 +45,7 @@ class Limits:
     def check_unpacked(self, size: int) -> None:
         if size > self.unpacked_bytes:
             limit = self.unpacked_bytes / MB
-            raise ImageError(f"it unpacks to {size / MB:,.0f} MB; the limit is {limit:,g} MB.")
+            raise ImageError(f"it unpacks to {ceil(size / MB):,} MB; the limit is {limit:,g} MB.")
 
 
 LIMITS = Limits()

@@ -55,9 +55,9 @@ def test_reports_sit_side_by_side_and_a_sentence_is_copied_with_a_flag(reading):
     expect(reading.notices.get_by_role("alert")).to_contain_text(
         re.compile("redaction.*earlier.*measurement")
     )
-    reading.click("Test two.")
+    reading.button("Test two.").dblclick()
     expect(reading.findings).to_have_value(f"{draft} Test heart is large. Stable 3 cm XXXX.")
-    expect(reading.impression).to_have_value(re.compile(r"\. Test two\.$"))
+    expect(reading.impression).to_have_value("Cardiomegaly. Possible atelectasis. Test two.")
 
 
 def test_neighbours_are_counted_filtered_and_contrasted(reading):
@@ -92,3 +92,9 @@ def test_an_earlier_study_of_the_patient_can_be_pinned(room, tmp_path):
     room.page.keyboard.press("c")
     expect(room.page.get_by_role("article").last).to_contain_text(re.compile("2020-01-02.*old test report"))
     expect(room.page.get_by_role("img", name="Pinned")).to_have_attribute("data-shown", re.compile(old))
+
+
+def test_the_next_case_has_neighbours_after_a_bad_count(reading, png):
+    reading.page.get_by_label("k: number of similar cases").fill("99")
+    reading.open(png())
+    expect(reading.page.locator(".card strong")).to_have_count(5)

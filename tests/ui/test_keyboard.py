@@ -94,3 +94,10 @@ def test_only_the_chosen_finding_is_added_and_a_menu_shows_what_holds(reading, s
     side.select_option("left")
     expect(reading.notices).to_contain_text("does not answer")
     expect(side).to_have_value("")
+
+
+def test_a_shortcut_works_after_the_window_menu(reading):
+    reading.page.locator("#preset").focus()
+    reading.page.locator("#preset").select_option(index=1)
+    reading.page.keyboard.press("m")
+    expect(reading.page.locator("button[data-tool=ruler]")).to_have_attribute("aria-pressed", "true")

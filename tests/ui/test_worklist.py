@@ -114,3 +114,13 @@ def test_a_zip_is_grouped_into_studies(room, tmp_path):
     room.upload(shutil.make_archive(tmp_path / "cases", "zip", tmp_path / "cd"))
     expect(room.rows).to_have_count(2)
     assert sorted(room.rows.locator("strong").all_inner_texts()) == ["Test, One", "Test, Two"]
+
+
+def test_rows_name_the_patients_id_and_skipped_files_stay_listed(room, tmp_path):
+    (tmp_path / "notes.txt").write_text("Not an image.")
+    files = [write_dicom(tmp_path / f"{seed}.dcm", seed, PatientID=f"ID-{seed}") for seed in (1, 2)]
+    room.upload(*files, tmp_path / "notes.txt")
+    room.wait_for_case()
+    room.rows.filter(has_text="ID-2").click()
+    expect(room.rows.filter(has_text="ID-2")).to_have_attribute("aria-current", "true")
+    expect(room.notices).to_contain_text("notes.txt")
