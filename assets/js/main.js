@@ -10,6 +10,7 @@ import { setUpColleagues } from "./editor/colleagues.js";
 import { setUpEditor } from "./editor/editor.js";
 import { setUpExports } from "./editor/exports.js";
 import { setUpFields } from "./editor/fields.js";
+import { setUpFollowUp } from "./editor/follow-up.js";
 import { setUpInspector } from "./editor/inspector.js";
 import { setUpMacros } from "./editor/macros.js";
 import { setUpNews } from "./editor/news.js";
@@ -60,6 +61,7 @@ export async function start() {
   setUpEditor();
   setUpFields();
   setUpInspector();
+  setUpFollowUp();
   setUpAutosave(reopenCase);
   setUpNews();
   setUpColleagues();

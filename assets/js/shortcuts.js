@@ -4,6 +4,7 @@ import { toggleComparison } from "./compare.js";
 import { $, el } from "./dom.js";
 import { redo, undo } from "./editor/editor.js";
 import { areaOf } from "./editor/fields.js";
+import { focusFollowUp } from "./editor/follow-up.js";
 import { openDialog } from "./notices.js";
 import { state } from "./state.js";
 import { holdKeysDuring, holdTyping, setUpTypeAhead } from "./type-ahead.js";
@@ -29,6 +30,7 @@ const SHORTCUTS = {
     ["e", "Export", "#open-export"],
     ["t", "Type in Findings", () => write("findings")],
     ["y", "Type in Impression", () => write("impression")],
+    ["u", "Changes since the earlier study", focusFollowUp],
     ["Alt+A", "Normal report", "#normal"],
     ["o", "Open files", "#files"],
     ["/", "Search the worklist", () => $("search").focus()],
@@ -61,6 +63,7 @@ const ALSO = {
     ["Ctrl+Enter", "Sign"],
     ["Ctrl+Z", "Undo; with Shift, redo"],
     [".name", "Insert a macro"],
+    ["Tab", "Next field of a macro"],
   ],
   "On the image": [
     ["Arrows", "Work the tool; Shift for fine steps"],

@@ -121,12 +121,14 @@ def _checked(arguments: Namespace) -> dict[str, bool]:
 def _export(case: "Case", analysis: "Analysis", arguments: Namespace, letterhead: "Letterhead") -> Path:
     from medassist.reports.exports import export, file_name
     from medassist.reports.report import Report, Sections
-    from medassist.reports.technique import technique_of
+    from medassist.reports.technique import indication_of, technique_of
     from medassist.storage import write_atomically
 
     assert analysis.draft
     headers = tuple(view.header for view in case.views)
-    sections = Sections("", "", technique_of(headers), analysis.draft.findings, analysis.draft.impression)
+    sections = Sections(
+        indication_of(headers), "", technique_of(headers), analysis.draft.findings, analysis.draft.impression
+    )
     present = tuple(finding.name for finding in analysis.findings if finding.present)
     marked = tuple(finding.name for finding in analysis.findings if finding.needs_look)
     report = Report(

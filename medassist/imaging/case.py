@@ -58,6 +58,8 @@ class Header:
     spacing: Spacing | None = None
     pixel_aspect: float = 1.0
     """A pixel's height over its width. It counts only where there is no `spacing`."""
+    indication: str = ""
+    """Why the study was asked for."""
 
 
 @dataclass(frozen=True, eq=False)

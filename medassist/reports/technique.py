@@ -1,4 +1,4 @@
-"""The Technique section, worded from the DICOM headers."""
+"""The Technique and Indication sections, worded from the DICOM headers."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -42,6 +42,10 @@ def technique_of(headers: Iterable[Header]) -> str:
     ]
     listed = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
     return f"Chest radiograph, {listed} {noun}."
+
+
+def indication_of(headers: Iterable[Header]) -> str:
+    return next((header.indication for header in headers if header.indication), "")
 
 
 def _may_be_chest_radiograph(header: Header) -> bool:

@@ -31,15 +31,19 @@ def untold_findings(sections: Sections) -> tuple[str, ...]:
 
 
 def verdicts(text: str) -> dict[str, Override]:
-    """A denial counts only if it is whole: "no left effusion" leaves the right open."""
+    """A denial keeps its side, if it has just one. "No large effusion" denies too little to count."""
     claims: dict[str, list[Mention]] = defaultdict(list)
-    denied = []
+    denied: dict[str, set[str | None]] = defaultdict(set)
     for mention in read_report(text):
         if mention.polarity != "absent":
             claims[mention.finding].append(mention)
-        elif mention.side in (None, "bilateral") and not (mention.zone or mention.severity):
-            denied.append(mention.finding)
-    return dict.fromkeys(denied, Override(False)) | {name: _summed_up(own) for name, own in claims.items()}
+        elif not (mention.zone or mention.severity):
+            denied[mention.finding].add(mention.side)
+    one_sided = {name: side for name, (side, *more) in denied.items() if not more and side != "bilateral"}
+    denials = {
+        name: Override(False, one_sided.get(name) if VOCABULARY[name].sides else None) for name in denied
+    }
+    return denials | {name: _summed_up(own) for name, own in claims.items()}
 
 
 def _summed_up(mentions: Sequence[Mention]) -> Override:

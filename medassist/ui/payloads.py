@@ -11,6 +11,7 @@ from medassist.errors import MedAssistError
 from medassist.findings.reader import split_sentences
 from medassist.findings.unseen import unseen_in_image
 from medassist.findings.vocabulary import VOCABULARY
+from medassist.reports.follow_up import change_sentences
 from medassist.reports.notation import display_name
 from medassist.reports.report import Report
 from medassist.ui import labels
@@ -171,6 +172,7 @@ def _earlier(worklist: Worklist, stored: Record) -> Json:
         "waiting": summary.state == "waiting" and not stored.report.signature,
         "earlier": True,
         "unsigned": not stored.report.signature,
+        "changes": change_sentences(text) if stored.report.signature else None,
     }
 
 

@@ -17,7 +17,7 @@ from medassist.imaging.identity import examination_key, merged, owner_of, study_
 from medassist.imaging.limits import Limits
 from medassist.imaging.orientation import Correction
 from medassist.reports.report import Report, Sections
-from medassist.reports.technique import technique_of
+from medassist.reports.technique import indication_of, technique_of
 from medassist.worklist import versions
 from medassist.worklist.pixels import WHITE, Levels
 from medassist.worklist.records import Edit, View
@@ -178,7 +178,10 @@ def describe_views(db: Connection, case_id: str) -> None:
         return
     headers = tuple(view.corrected.header for view in views(db, case_id))
     sections = report.sections
-    if case_row(db, case_id)["revision"] == 0 or sections.technique == technique_of(report.headers):
+    is_unwritten = case_row(db, case_id)["revision"] == 0
+    if is_unwritten:
+        sections = replace(sections, indication=indication_of(headers))
+    if is_unwritten or sections.technique == technique_of(report.headers):
         sections = replace(sections, technique=technique_of(headers))
     versions.put(db, replace(report, headers=headers, sections=sections), edit)
 

@@ -107,3 +107,13 @@ def test_a_draft_lists_only_the_lines_that_are_still_unconfirmed(reading):
     reading.findings.press("Control+End")
     reading.click("Confirm")
     assert json.loads(reading.export("JSON"))["to_confirm"] == before[:-1] != []
+
+
+def test_a_denial_of_one_side_withdraws_only_a_finding_on_that_side(reading):
+    reading.select_finding("atelectasis")
+    reading.page.get_by_label("Side of atelectasis").select_option("right")
+    expect(reading.impression).to_have_value("Cardiomegaly. Atelectasis in the right lung.")
+    reading.type_at_end(reading.findings, " No left atelectasis. Mild cardiomegaly.")
+    expect(reading.impression).to_have_value("Mild cardiomegaly. Atelectasis in the right lung.")
+    reading.findings.fill(reading.findings.input_value().replace("No left", "Resolved right"))
+    expect(reading.impression).to_have_value("Mild cardiomegaly.")

@@ -6,6 +6,7 @@ import { confirmed, openDialog } from "../notices.js";
 import { forAnyCase } from "../scope.js";
 import { isEditable, state } from "../state.js";
 import { areaOf, insertAtCaret, replaceAtCaret, SECTIONS } from "./fields.js";
+import { selectField, withStarters } from "./starter-macros.js";
 
 let macros = [];
 
@@ -22,10 +23,14 @@ function macroBefore({ value, selectionStart: caret, selectionEnd }) {
   return caret === selectionEnd && (called.find(({ name }) => value.endsWith(name, caret)) ?? called[0]);
 }
 
-/** The key that ended the name then does what it always does. */
+/** @type {(area: HTMLTextAreaElement, text: string) => boolean} */
+const selectFirstField = (area, text) => selectField(area, area.selectionStart - text.length, area.selectionStart);
+
+/** The key that ended the name then does what it always does, unless a field is selected, which it would fill. */
 function expand(section) {
   const macro = isEditable() && typedFrom !== null && macroBefore(areaOf(section));
   if (macro) replaceAtCaret(macro.text, section, macro.name.length + 1);
+  return Boolean(macro) && selectFirstField(areaOf(section), macro.text);
 }
 
 /** For the Sign dialog: a name that was pasted, or ended in some other way, is still in the text. */
@@ -36,9 +41,12 @@ export function unexpandedMacros(sections) {
 
 function watchTyping(section) {
   const area = areaOf(section);
-  area.addEventListener("beforeinput", ({ data, inputType }) => {
-    if (data === " " || inputType === "insertLineBreak") expand(section);
+  area.addEventListener("beforeinput", (event) => {
+    if ((event.data === " " || event.inputType === "insertLineBreak") && expand(section)) event.preventDefault();
     typedFrom ??= area.selectionStart;
+  });
+  area.addEventListener("keydown", (event) => {
+    if (event.key === "Tab" && !event.shiftKey && isEditable() && (expand(section) || selectField(area, area.selectionEnd))) event.preventDefault();
   });
   // Also on the way to the Sign dialog. Another window taking the focus does not end a name.
   area.addEventListener("blur", () => {
@@ -55,7 +63,7 @@ function openMacros() {
   let editing = null;
 
   function show(stored) {
-    macros = stored;
+    macros = withStarters(stored);
     const row = (macro) =>
       el(
         "li",
@@ -63,14 +71,16 @@ function openMacros() {
         el("span", {}, el("kbd", {}, `.${macro.name}`), " ", macro.text),
         button("Insert", () => insert(macro), { "aria-label": `Insert ${macro.name}` }),
         button("Edit", () => ([name.value, text.value, editing] = [macro.name, macro.text, macro.name]), { "aria-label": `Edit ${macro.name}` }),
-        iconButton("delete", `Delete ${macro.name}`, async () => show(await post("macros/delete", { name: macro.name }))),
+        !macro.isStarter && iconButton("delete", `Delete ${macro.name}`, async () => show(await post("macros/delete", { name: macro.name }))),
       );
     fill(list, macros.map(row));
   }
 
   function insert(macro) {
     dialog.close();
-    if (isEditable()) insertAtCaret(macro.text);
+    if (!isEditable()) return;
+    insertAtCaret(macro.text);
+    selectFirstField(document.activeElement, macro.text);
   }
 
   async function save(event) {
@@ -88,7 +98,7 @@ function openMacros() {
 
   show(macros);
   const dialog = openDialog("Macros", [
-    el("p", { class: "muted" }, "In the report, type a full stop, the macro's name, and a space or Enter."),
+    el("p", { class: "muted" }, "In the report, type a full stop, the macro's name, and a space or Enter. Tab goes to the next [field]."),
     list,
     el(
       "form",
@@ -103,7 +113,7 @@ function openMacros() {
 }
 
 export function setUpMacros() {
-  macros = state.session.macros;
+  macros = withStarters(state.session.macros);
   $("open-macros").onclick = openMacros;
   for (const section of SECTIONS) watchTyping(section);
 }

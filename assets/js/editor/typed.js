@@ -56,6 +56,15 @@ function isShownAlready(edit, name, verdict) {
 }
 
 /**
+ * A denial of one side counts only against a finding that is called on just that side.
+ * @type {(edit: Edit, section: string, name: string, verdict: Overrides[string]) => boolean}
+ */
+function counts(edit, section, name, verdict) {
+  if (verdict.present || !verdict.side || sameVerdict(saidIn(edit, section).verdicts[name], verdict)) return true;
+  return !(name in (edit.displaced ?? {})) && edit.analysis.findings.some((shown) => shown.name === name && shown.side === verdict.side);
+}
+
+/**
  * Only what has changed in the text since its last reading counts, so a verdict that was clicked since then stands.
  * @param {Edit} edit
  * @param {Record<string, Overrides>} read By section.
@@ -64,8 +73,9 @@ function isShownAlready(edit, name, verdict) {
 export function afterReading(edit, read) {
   const said = Object.fromEntries(
     DRAFTED.map((section) => {
-      const asserted = Object.keys(read[section]).filter((name) => read[section][name].present);
-      return [section, { verdicts: read[section], taken: [...new Set([...saidIn(edit, section).taken, ...asserted])] }];
+      const verdicts = Object.fromEntries(Object.entries(read[section]).filter(([name, verdict]) => counts(edit, section, name, verdict)));
+      const asserted = Object.keys(verdicts).filter((name) => verdicts[name].present);
+      return [section, { verdicts, taken: [...new Set([...saidIn(edit, section).taken, ...asserted])] }];
     }),
   );
   const [before, now] = [allVerdicts(edit), allVerdicts({ ...edit, said })];

@@ -13,6 +13,15 @@ _OLDEST_YEARS = 120
 # What systems write for an unknown birth date is this day or an earlier one, or lies in the future.
 _LAST_PLACEHOLDER = "19000101"
 _MOST_ASPECT = 10
+# From the most to the least particular to this study.
+_REASONS = (
+    "ReasonForTheRequestedProcedure",
+    "ReasonForStudy",
+    "ReasonForTheImagingServiceRequest",
+    "ReasonForVisit",
+    "AdmittingDiagnosesDescription",
+)
+_LONGEST_REASON = 1000
 
 
 def header_of(dataset: Dataset) -> Header:
@@ -27,6 +36,7 @@ def header_of(dataset: Dataset) -> Header:
         view_position=text(dataset, "ViewPosition").upper(),
         spacing=_spacing(dataset),
         pixel_aspect=_pixel_aspect(dataset),
+        indication=_indication(dataset),
     )
 
 
@@ -69,6 +79,12 @@ def header_warnings(dataset: Dataset) -> list[str]:
     if text(dataset, "PresentationIntentType") == "FOR PROCESSING":
         warnings.append("This is raw detector data (FOR PROCESSING), not an image meant for reading.")
     return warnings
+
+
+def _indication(dataset: Dataset) -> str:
+    sources = [dataset, *values(dataset, "RequestAttributesSequence")]
+    reasons = (text(source, keyword) for keyword in _REASONS for source in sources)
+    return next(filter(None, reasons), "").replace("\r\n", "\n").replace("\r", "\n")[:_LONGEST_REASON]
 
 
 def _date(dataset: Dataset, keyword: str) -> str:
