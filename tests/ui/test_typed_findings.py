@@ -29,6 +29,7 @@ def test_an_abnormal_case_is_signed_in_one_sentence_and_three_keys(room, site, p
     expect(room.page.locator("#signature")).to_contain_text("Test Signer")
     report = site.worklist.record(room.case_id).report
     assert report.findings == ("pleural effusion",)
+    assert report.sections.findings.endswith(". Moderate right effusion, worse than before.")
     assert report.sections.impression == "Moderate right pleural effusion."
     assert report.sections.findings.count("effusion") == 1 and "No pneumothorax." in report.sections.findings
 

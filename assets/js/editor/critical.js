@@ -13,7 +13,7 @@ export function communication() {
   const question = el("p");
   const node = el(
     "section",
-    { class: "callout warn stack", "aria-label": "Critical finding", hidden: true },
+    { class: "callout warn critical", "aria-label": "Critical finding", hidden: true },
     question,
     el("label", { class: "pair" }, "Told to", who),
     el("label", { class: "pair" }, "When", when),

@@ -43,6 +43,9 @@ function watchTyping(section) {
   const area = areaOf(section);
   area.addEventListener("beforeinput", (event) => {
     if ((event.data === " " || event.inputType === "insertLineBreak") && expand(section)) event.preventDefault();
+    // After T or Y, the first word would be stuck to the last sentence.
+    const isAtSentenceEnd = area.selectionStart === area.value.length && /\p{L}[.!?]$/u.test(area.value.slice(-2));
+    if (typedFrom === null && isAtSentenceEnd && isEditable() && /^[\p{L}\p{N}]/u.test(event.data ?? "")) area.setRangeText(" ", area.selectionStart, area.selectionEnd, "end");
     typedFrom ??= area.selectionStart;
   });
   area.addEventListener("keydown", (event) => {
