@@ -11,10 +11,16 @@ run: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/python -m pytest $(TESTS)
 
-lint: .venv/.installed-dev
+lint: .venv/.installed-dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	npm run --silent lint
+
+node_modules: package-lock.json
+	npm ci --no-audit --no-fund
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,3 +1,4 @@
+// @ts-check
 // The search box that adds a finding. Nothing is added until Enter or a click says which.
 
 import { $, el, fill } from "./dom.js";
@@ -10,6 +11,8 @@ import { capital } from "./words.js";
 let matches = [];
 let current = -1;
 
+const box = () => /** @type {HTMLInputElement} */ ($("add-finding"));
+
 /**
  * The whole name comes first, then those in which a word starts so.
  * @param {string} typed
@@ -17,7 +20,9 @@ let current = -1;
 function matching(typed) {
   const words = typed.split(/\s+/);
   const rank = (/** @type {string} */ name) => (name === typed ? 0 : ` ${name}`.includes(` ${words[0]}`) ? 1 : 2);
-  const names = (state.analysis?.findings ?? []).map(({ name }) => name);
+  /** @type {import("./editor/typed.js").Finding[]} */
+  const findings = state.analysis?.findings ?? [];
+  const names = findings.map(({ name }) => name);
   return names.filter((name) => words.every((word) => name.includes(word))).sort().sort((a, b) => rank(a) - rank(b));
 }
 
@@ -29,18 +34,18 @@ function show(isOpen) {
   fill(list, isOpen && (matches.length ? matches.map(choice) : el("li", { class: "nothing" }, "Not in the list. Type it in the report.")));
   list.hidden = !isOpen;
   list.children[current]?.scrollIntoView({ block: "nearest" });
-  $("add-finding").ariaExpanded = String(isOpen);
-  $("add-finding").setAttribute("aria-activedescendant", list.children[current]?.id ?? "");
+  box().ariaExpanded = String(isOpen);
+  box().setAttribute("aria-activedescendant", list.children[current]?.id ?? "");
 }
 
 function search() {
-  const typed = $("add-finding").value.trim().toLowerCase();
+  const typed = box().value.trim().toLowerCase();
   [matches, current] = [matching(typed), typed ? 0 : -1];
   show(true);
 }
 
 function clear() {
-  [matches, current, $("add-finding").value] = [[], -1, ""];
+  [matches, current, box().value] = [[], -1, ""];
   show(false);
 }
 
@@ -64,7 +69,7 @@ async function onKey(event) {
 }
 
 export function setUpAddFinding() {
-  Object.assign($("add-finding"), { oninput: search, onclick: search, onblur: clear, onkeydown: onKey });
+  Object.assign(box(), { oninput: search, onclick: search, onblur: clear, onkeydown: onKey });
   // Or the box would lose the focus, and the list close, before the click lands.
   $("finding-matches").onmousedown = (event) => event.preventDefault();
   watch(["study"], clear);

@@ -1,3 +1,4 @@
+// @ts-check
 // A tab belongs to the user who opened it. Once that login ends, it shows nothing of any patient.
 
 import { get } from "./api.js";
@@ -33,7 +34,7 @@ function lock() {
 
 function unlock() {
   $("room").classList.remove("locked");
-  $("lock")?.close();
+  /** @type {?HTMLDialogElement} */ ($("lock"))?.close();
   clearNotices();
   saveNow();
 }
@@ -42,7 +43,7 @@ function unlock() {
 async function logOut(event) {
   event.preventDefault();
   await saveNow();
-  $("logout").submit();
+  /** @type {HTMLFormElement} */ ($("logout")).submit();
 }
 
 export function setUpLock() {

@@ -1,3 +1,4 @@
+// @ts-check
 // An action belongs to the case on which it began, though another may be open by the time that it ends.
 
 import { $, el } from "./dom.js";
@@ -27,5 +28,5 @@ export function forAnyCase(dialog) {
 
 /** A fetch or an upload may open its case behind a dialog, whose buttons would then act on the wrong patient. */
 export function setUpScope() {
-  watch(["study"], () => $("room").querySelectorAll("dialog:not([data-any-case])").forEach((dialog) => dialog.close()));
+  watch(["study"], () => $("room").querySelectorAll("dialog").forEach((dialog) => "anyCase" in dialog.dataset || dialog.close()));
 }

@@ -1,3 +1,4 @@
+// @ts-check
 // Keys that are pressed while a case is still opening wait for it.
 
 import { $ } from "./dom.js";

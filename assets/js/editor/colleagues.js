@@ -1,3 +1,4 @@
+// @ts-check
 // Following what other tabs and users write in the open report, so that nobody's text goes unseen.
 
 import { post } from "../api.js";
@@ -32,7 +33,9 @@ const chosenAgainst = (theirs) =>
  * @type {(name: string) => boolean}
  */
 function isOnlyDrafted(name) {
-  const drafted = state.edit.draft.filter(({ section }) => section === name).map(({ text }) => text);
+  /** @type {import("./typed.js").Line[]} */
+  const draft = state.edit.draft;
+  const drafted = draft.filter(({ section }) => section === name).map(({ text }) => text);
   return drafted.length > 0 && state.edit.sections[name] === drafted.join(" ");
 }
 

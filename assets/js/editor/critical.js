@@ -1,3 +1,4 @@
+// @ts-check
 // Asking, before a critical finding is signed, who was told of it and when.
 
 import { el } from "../dom.js";

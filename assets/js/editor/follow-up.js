@@ -1,3 +1,4 @@
+// @ts-check
 // What has changed since the patient's last study. Only the reader says so, never the model.
 
 import { $, button, el, fill } from "../dom.js";
@@ -6,6 +7,7 @@ import { capital } from "../words.js";
 import { addSentence, change } from "./editor.js";
 import { locate, withoutLine } from "./sentences.js";
 
+/** @typedef {import("./typed.js").Finding} Finding */
 /** @typedef {Record<string, string>} Sentences By change, such as "worse". */
 
 /** @type {Record<string, string>} */
@@ -28,7 +30,10 @@ export const withComparison = (edit, record, earlier) =>
 function offers() {
   const before = isEditable() && state.study.earlier[0]?.changes;
   if (!before) return [];
-  const added = (state.analysis?.findings ?? []).filter(({ name, present }) => present && !(name in before));
+  /** @type {Finding[]} */
+  const findings = state.analysis?.findings ?? [];
+  const added = findings.filter(({ name, present }) => present && !(name in before));
+  /** @type {(finding: Finding) => [string, Sentences]} */
   const asNew = ({ name, side, status }) => [name, { new: `${["New", status === "uncertain" && "possible", side, name].filter(Boolean).join(" ")}.` }];
   return [...Object.entries(before), ...added.map(asNew)];
 }
@@ -58,7 +63,7 @@ function row([name, sentences], index) {
     choose(sentences, chosen);
     ($("follow-up").querySelectorAll("li")[index + 1]?.querySelector("button") ?? $("sign")).focus();
   }
-  const choice = ([chosen, text]) =>
+  const choice = (/** @type {[string, string]} */ [chosen, text]) =>
     button(capital(chosen), () => choose(sentences, chosen), {
       "aria-label": `${capital(name)}: ${chosen}`,
       "aria-pressed": String(written(sentences) === text),

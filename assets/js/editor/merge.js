@@ -1,3 +1,4 @@
+// @ts-check
 // Joining two people's changes to one report, section by section. No function here changes its input.
 
 /** @typedef {Record<string, string>} Sections */
@@ -5,6 +6,8 @@
 /** @typedef {{sections: Sections, overrides: Overrides}} Content */
 /** @typedef {"mine" | "theirs" | "both"} Side */
 /** @typedef {Record<string, Side | undefined>} Sides Whose text each section takes; none where the user must choose. */
+
+const VERDICT_FIELDS = /** @type {const} */ (["present", "side", "zone", "severity"]);
 
 /** @type {(text: string) => string[]} */
 const sentencesOf = (text) => text.split(/(?<=[.!?])\s+|\n/).map((sentence) => sentence.trim()).filter(Boolean);
@@ -51,7 +54,7 @@ export function sidesOf(base, mine, theirs, isSigned, chosen) {
 
 /** @type {(a?: Overrides[string], b?: Overrides[string]) => boolean} */
 export const sameVerdict = (a, b) =>
-  Boolean(a?.hedged) === Boolean(b?.hedged) && ["present", "side", "zone", "severity"].every((key) => (a?.[key] ?? null) === (b?.[key] ?? null));
+  Boolean(a?.hedged) === Boolean(b?.hedged) && VERDICT_FIELDS.every((key) => (a?.[key] ?? null) === (b?.[key] ?? null));
 
 /** @type {(a: Overrides, b: Overrides) => boolean} */
 export const sameOverrides = (a, b) => Object.keys({ ...a, ...b }).every((name) => sameVerdict(a[name], b[name]));
@@ -70,7 +73,7 @@ export function joinedOverrides(base, mine, theirs) {
 
 /**
  * Each section comes with its side's record of which sentences are the model's.
- * @template {Content & {draft: {section: string}[], placed: {section: string}[], said?: object, displaced?: object}} Edit
+ * @template {Content & {draft: {section: string}[], placed: {section: string}[], said?: Record<string, object>, displaced?: object}} Edit
  * @param {Sections} base
  * @param {Edit} mine
  * @param {Edit} theirs

@@ -1,3 +1,4 @@
+// @ts-check
 // Showing what somebody else did to the open report, and the choice where both changed a section.
 
 import { $, button, el, fill, iconButton } from "../dom.js";
@@ -104,7 +105,7 @@ export function showClash(base, theirs, undecided, choose) {
   const controls = (/** @type {string} */ name) => {
     const choice = (/** @type {string} */ label, /** @type {Side} */ side) =>
       // The next section's buttons take this place, where the second half of a double click would hit them.
-      button(label, async ({ detail }) => detail > 1 || choose(name, side), { "data-key": `${name}-${side}` });
+      button(label, async (/** @type {MouseEvent} */ { detail }) => detail > 1 || choose(name, side), { "data-key": `${name}-${side}` });
     const mine = state.edit.sections[name];
     const adds = bothTexts(base.sections[name], mine, theirs.sections[name]) !== mine;
     return undecided.includes(name) &&

@@ -1,3 +1,4 @@
+// @ts-check
 // Macros that everybody has, and their fields in square brackets.
 
 /** @typedef {{name: string, text: string, isStarter?: boolean}} Macro */

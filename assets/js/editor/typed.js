@@ -1,3 +1,4 @@
+// @ts-check
 // What the clinician's own words say of each finding, and what follows for the model's. No function here changes its input.
 
 import { sameVerdict } from "./merge.js";
