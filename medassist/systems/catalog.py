@@ -8,6 +8,7 @@ from medassist.errors import MedAssistError
 TaggerKind = Literal["", "nothing", "nearest", "neighbours", "sigmoid", "softmax", "gru", "flat"]
 CaptionerKind = Literal["", "constant", "nearest", "lstm", "attention"]
 SHIPPED = "shipped"
+DESCRIPTION = "system.json"
 
 
 @dataclass(frozen=True)

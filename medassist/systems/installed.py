@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING
 
 from medassist.errors import MedAssistError
 from medassist.locations import CHECKPOINTS
-from medassist.systems.catalog import SHIPPED, SYSTEMS
+from medassist.systems.catalog import DESCRIPTION, SHIPPED, SYSTEMS
 
 if TYPE_CHECKING:
     from medassist.systems.trained import Trained
-
-DESCRIPTION = "system.json"
 
 
 class Installed:

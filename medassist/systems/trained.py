@@ -19,8 +19,7 @@ from medassist.errors import MedAssistError
 from medassist.imaging.case import Image
 from medassist.storage import write_atomically
 from medassist.systems.backbones import Backbone, BackboneSettings
-from medassist.systems.catalog import system_named
-from medassist.systems.installed import DESCRIPTION
+from medassist.systems.catalog import DESCRIPTION, system_named
 from medassist.systems.network import Description, Network
 
 FORMAT_VERSION = 1
