@@ -74,12 +74,18 @@ def put(db: Connection, report: Report, edit: Edit) -> None:
     _list(db, report, edit)
 
 
-def edited(report: Report, edit: Edit) -> Report:
-    """The report with the editor's text and model. It has the findings that its text asserts."""
+def edited(case: Row, report: Report, edit: Edit) -> Report:
+    """The report with the editor's text and model. Its findings are its text's, whatever `case` holds."""
     model_version = edit.model_version or report.model_version
     return replace(
         report, sections=edit.sections, findings=stated_findings(edit.sections), model_version=model_version
     )
+
+
+def present(case: Row, overrides: Mapping[str, Override]) -> tuple[str, ...]:
+    """The model's findings after the clinician's overrides, which the report's text may contradict."""
+    names = dict.fromkeys([*json.loads(case["model_findings"]), *overrides])
+    return tuple(name for name in names if name not in overrides or overrides[name].present)
 
 
 def look_for(case: Row, overrides: Mapping[str, Override]) -> tuple[str, ...]:
@@ -98,7 +104,7 @@ def save(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | Non
     if basis.input_revision not in (None, case["input_revision"]):
         edit = _with_new_views(edit, report)
     authorship.note_write(db, report, edit.sections, user, basis.tab)
-    put(db, edited(report, edit), edit)
+    put(db, edited(case, report, edit), edit)
     audit.note_once(db, case_id, "edited", user)
 
 
@@ -126,7 +132,7 @@ def sign(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | Non
     _take_turn(db, case, basis)
     authorship.note_write(db, report, edit.sections, user, basis.tab)
     authorship.note_signature(db, case_id)
-    put(db, replace(edited(report, edit), signature=Signature(signer, datetime.now(UTC))), edit)
+    put(db, replace(edited(case, report, edit), signature=Signature(signer, datetime.now(UTC))), edit)
     audit.note(db, case_id, "signed", signer, f"version {report.version}")
 
 

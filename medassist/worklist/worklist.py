@@ -246,7 +246,7 @@ def _to_export(db: Connection, case_id: str, version: int | None, edit: Edit | N
     if report.signature:
         # A tab that missed the signature holds other text, which nobody has signed.
         report = replace(report, id=str(uuid4()), signature=None)
-    return replace(versions.edited(report, edit), look_for=versions.look_for(case, edit.overrides))
+    return replace(versions.edited(case, report, edit), look_for=versions.look_for(case, edit.overrides))
 
 
 def _record(db: Connection, case_id: str) -> Record:
