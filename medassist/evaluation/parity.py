@@ -12,6 +12,7 @@ from medassist.evaluation.readings import Reading, membership, probabilities_of,
 from medassist.findings.vocabulary import CORE_FINDINGS, FINDINGS
 from medassist.imaging import read_case
 from medassist.models.checkpoint import load_checkpoint
+from medassist.models.device import plain_float32
 from medassist.models.encoder import Encoder
 from medassist.models.tagger import call_findings, projection_logits
 from medassist.models.vision import Sight, sight_fields
@@ -25,8 +26,9 @@ def parity_figures(assistant: Assistant, readings: Sequence[Reading]) -> Iterato
     for reading in tqdm(readings, "float32", mininterval=1):
         pairs = zip(read_case(reading.record.paths).views, reading.analysis.views, strict=True)
         grey = np.stack([model.prepare(check.correction.apply(view)).grey for view, check in pairs])
-        stages = plain.features(torch.from_numpy(grey)[:, None].to(assistant.device) / 255)
-        sights = list(map(Sight, *sight_fields(plain, stages)))
+        with plain_float32():
+            stages = plain.features(torch.from_numpy(grey)[:, None].to(assistant.device) / 255)
+            sights = list(map(Sight, *sight_fields(plain, stages)))
         logits = projection_logits(sights, model.settings.ratio_weight)
         findings = call_findings(logits, model.settings.calibrations, {}, frontal=False)
         called.append({finding.name for finding in findings if finding.present})

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -15,6 +15,7 @@ from torch.nn.functional import avg_pool2d
 from medassist.models.anatomy import Anatomy, anatomy_of
 from medassist.models.cpu_encoder import CpuEncoder
 from medassist.models.densenet import Stages
+from medassist.models.device import plain_float32
 from medassist.models.encoder import Encoder
 from medassist.models.fast_encoder import FastEncoder
 
@@ -63,6 +64,7 @@ class Vision:
         self.device, self.precision = device, str(self._encoder.dtype).removeprefix("torch.")
         # On a CPU, larger batches fall out of the cache and are slower.
         self.batch_size = 64 if device.type == "cuda" else 4
+        self._arithmetic = plain_float32 if precise else nullcontext
         self._lock = Lock()
         self._waiting: deque[_Request] = deque()
 
@@ -104,8 +106,9 @@ class Vision:
 
     @torch.no_grad()
     def _pass(self, grey: Tensor) -> list[Tensor]:
-        stages = self._encoder.stages(grey.to(self.device))
-        return sight_fields(self._heads, Stages(*(stage.float() for stage in stages)))
+        with self._arithmetic():
+            stages = self._encoder.stages(grey.to(self.device))
+            return sight_fields(self._heads, Stages(*(stage.float() for stage in stages)))
 
 
 def sight_fields(encoder: Encoder, stages: Stages) -> list[Tensor]:
