@@ -22,11 +22,12 @@ const askForOutbox = latestOnly();
 const outboxList = el("div");
 const sending = new Set();
 let server;
+let destination;
 let lastQuery = {};
 
-function serverChoice() {
-  const select = el("select", { onchange: () => (server = select.value) }, state.session.pacs.map((name) => option(name)));
-  select.value = server;
+function serverChoice(names, chosen, choose) {
+  const select = el("select", { onchange: () => choose(select.value) }, names.map((name) => option(name)));
+  select.value = chosen;
   return el("label", {}, "Server", select);
 }
 
@@ -65,7 +66,7 @@ function openSearch() {
 
   const field = ([name, label, type], index) =>
     el("label", {}, label, el("input", { name, type, value: lastQuery[name], autocomplete: "off", autofocus: index === 0 }));
-  const form = el("form", { class: "query", onsubmit: search }, FIELDS.map(field), serverChoice(), el("button", { class: "primary" }, "Search"));
+  const form = el("form", { class: "query", onsubmit: search }, FIELDS.map(field), serverChoice(state.session.archives, server, (name) => (server = destination = name)), el("button", { class: "primary" }, "Search"));
   const dialog = forAnyCase(openDialog("Find a study in the PACS", [form, results], { wide: true }));
 }
 
@@ -82,7 +83,7 @@ async function send({ study, record }) {
   sending.add(study.id);
   showSendButton();
   try {
-    const deliveries = await post("pacs/send", { case_id: study.id, version: record.version, server });
+    const deliveries = await post("pacs/send", { case_id: study.id, version: record.version, server: destination });
     announceDelivery(deliveries.find((delivery) => delivery.state !== "sent") ?? deliveries[0]);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
@@ -102,7 +103,7 @@ async function chooseAndSend() {
   if (!shown.study.has_patient_id && !((await confirmed("Send without a patient?", risk, "Send anyway")) && shown.study === state.study)) return;
   if (state.session.pacs.length === 1) return send(shown);
   const go = () => (dialog.close(), send(shown));
-  const dialog = openDialog(`Send version ${shown.record.version}`, el("div", { class: "query" }, serverChoice()), {
+  const dialog = openDialog(`Send version ${shown.record.version}`, el("div", { class: "query" }, serverChoice(state.session.pacs, destination, (name) => (destination = name))), {
     actions: [button("Send", go, { class: "primary", autofocus: true })],
   });
 }
@@ -127,7 +128,7 @@ async function showOutbox() {
 
 function openOutbox() {
   fill(outboxList);
-  const note = el("p", { class: "muted" }, "These reports are tried again until the archive confirms them.");
+  const note = el("p", { class: "muted" }, "These reports are tried again until their server confirms them.");
   forAnyCase(openDialog("Outbox", [note, outboxList], { wide: true }));
   return showOutbox();
 }
@@ -166,8 +167,11 @@ export async function unsentWarning(caseId) {
 
 export function setUpPacs() {
   if (!state.session.pacs) return;
-  [server] = state.session.pacs;
-  $("open-pacs").hidden = $("open-outbox").hidden = false;
+  const { pacs, archives } = state.session;
+  [server, destination] = [archives[0], pacs[0]];
+  $("open-pacs").hidden = !server;
+  $("open-outbox").hidden = false;
+  if (archives.length < pacs.length) $("send").textContent = "Send";
   $("open-pacs").onclick = openSearch;
   $("open-outbox").onclick = openOutbox;
   $("send").onclick = chooseAndSend;

@@ -13,6 +13,8 @@ from medassist.pacs import transfer
 from medassist.pacs.archive import Archive, Found, StudyQuery
 from medassist.pacs.dimse import DimseArchive
 from medassist.pacs.errors import PacsError, Refused
+from medassist.pacs.fhir import FhirReceiver
+from medassist.pacs.mllp import MllpReceiver
 from medassist.pacs.outbox import Delivery, Outbox
 from medassist.pacs.settings import Server, Settings, load_settings
 from medassist.pacs.web import WebArchive
@@ -23,10 +25,11 @@ _LOOK_EVERY_S = 5
 
 
 class Pacs:
-    """`server` is a name from the settings; None is the first."""
+    """`server` is a name from the settings; None is the first, or for studies the first archive."""
 
     def __init__(self, worklist: Worklist, settings: Settings) -> None:
         self.servers = tuple(settings.servers)
+        self.archives = tuple(name for name, server in settings.servers.items() if server.is_archive)
         self._worklist = worklist
         self._settings = settings
         self._outbox = Outbox(worklist.home / "outbox.sqlite")
@@ -52,7 +55,8 @@ class Pacs:
             self._courier.join(_LOOK_EVERY_S)
 
     def echo(self, server: str | None = None) -> None:
-        self._archive(server).echo()
+        name, settings = self._server(server)
+        (self._archive(name) if settings.is_archive else _receiver(settings)).echo()
 
     def find(self, query: StudyQuery, server: str | None = None, limit: int = 100) -> Found:
         return transfer.find(self._archive(server), query, limit)
@@ -153,13 +157,21 @@ class Pacs:
         return waits and delivery.id not in self._sending
 
     def _deliver(self, delivery: Delivery) -> None:
-        archive = self._archive(delivery.server)
+        name, server = self._server(delivery.server)
+        # The settings may have changed since the report was queued.
+        if delivery.format not in (("dicom-sr", "dicom-pdf") if server.is_archive else server.formats):
+            raise Refused(
+                f"{name} no longer takes {delivery.format}. Cancel this, and send the report again."
+            )
         export = self._worklist.export(
             delivery.case_id, delivery.format, delivery.user, version=delivery.version, audited=False
         )
-        report = dcmread(BytesIO(export.content))
-        transfer.deliver(archive, report)
-        self._outbox.mark_sent(delivery, report.SOPInstanceUID)
+        if server.is_archive:
+            report = dcmread(BytesIO(export.content))
+            transfer.deliver(self._archive(name), report)
+            self._outbox.mark_sent(delivery, report.SOPInstanceUID)
+        else:
+            self._outbox.mark_sent(delivery, _receiver(server).deliver(export.content))
         self._note(delivery, "sent to PACS", delivery.user)
 
     def _follow_report(self, delivery: Delivery) -> Delivery | None:
@@ -206,10 +218,16 @@ class Pacs:
         return name, self._settings.servers[name]
 
     def _archive(self, name: str | None) -> Archive:
-        _, server = self._server(name)
+        name, server = self._server(name or next(iter(self.archives), None))
+        if not server.is_archive:
+            raise Refused(f"{name} only receives reports. It has no studies.")
         if server.is_web:
             return WebArchive(server, self._worklist.limits)
         return DimseArchive(server, self._settings.ae_title, self._worklist.limits)
+
+
+def _receiver(server: Server) -> FhirReceiver | MllpReceiver:
+    return FhirReceiver(server) if server.is_web else MllpReceiver(server)
 
 
 def open_pacs(worklist: Worklist) -> Pacs | None:

@@ -55,6 +55,7 @@ class Delivery:
     queued: datetime
     sent: datetime | None
     instance_uid: str
+    """Or an HL7 message's control id, or a FHIR report's id."""
     confirmed: datetime | None = None
     """When the archive last confirmed it. Unlike `sent`, it stays while the report waits to go again."""
 

@@ -14,7 +14,7 @@ from medassist.locations import home_folder
 from medassist.pacs.errors import PacsError
 
 VERSION = 1
-_DEFAULT_PORTS = {"http": 80, "https": 443, "dicom": 104, "dicoms": 2762}
+_DEFAULT_PORTS = {"http": 80, "https": 443, "dicom": 104, "dicoms": 2762, "mllp": 2575, "mllps": 2575}
 _SECRETS = ("password", "token")
 
 
@@ -34,7 +34,9 @@ class _Table(BaseModel):
 
 class Server(_Table):
     url: str
-    formats: tuple[Literal["dicom-sr", "dicom-pdf"], ...] = Field(default=("dicom-sr",), min_length=1)
+    formats: tuple[Literal["dicom-sr", "dicom-pdf", "hl7", "fhir"], ...] = Field(
+        default=("dicom-sr",), min_length=1
+    )
     timeout: float = Field(default=20, gt=0, le=3600)
     username: str = ""
     password: SecretStr = SecretStr("")
@@ -54,8 +56,13 @@ class Server(_Table):
         return urlsplit(self.url).scheme in ("http", "https")
 
     @property
+    def is_archive(self) -> bool:
+        """The others only receive reports."""
+        return self.formats[0].startswith("dicom")
+
+    @property
     def uses_tls(self) -> bool:
-        return urlsplit(self.url).scheme in ("https", "dicoms")
+        return urlsplit(self.url).scheme in ("https", "dicoms", "mllps")
 
     @property
     def host(self) -> str:
@@ -79,20 +86,37 @@ class Server(_Table):
         except (OSError, UnicodeError):
             raise PacsError(f"token_file {self.token_file} cannot be read as text.") from None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _mllp_carries_hl7(cls, table: Any) -> Any:
+        is_mllp = isinstance(table, dict) and str(table.get("url")).lower().startswith("mllp")
+        return {"formats": ("hl7",)} | table if is_mllp else table
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         parts = urlsplit(self.url)
         if parts.scheme not in _DEFAULT_PORTS or not self.host or not self.port:
-            raise ValueError("url must look like https://host/dicom-web or dicom://AE_TITLE@host:104")
+            raise ValueError(
+                "url must look like https://host/dicom-web, dicom://AE_TITLE@host:104 or mllp://host:2575"
+            )
+        is_mllp = parts.scheme.startswith("mllp")
+        if is_mllp != ("hl7" in self.formats) or ("fhir" in self.formats and not self.is_web):
+            raise ValueError("hl7 goes to an mllp:// url, which takes nothing else, and fhir to https://")
+        if {"hl7", "fhir"} & set(self.formats) and len(self.formats) > 1:
+            raise ValueError("hl7 and fhir each need a server of their own")
+        if is_mllp and (parts.username or self.username or self.password or self.token or self.token_file):
+            raise ValueError("MLLP has no login: use mllps:// and a certificate_file")
         if parts.password or (self.is_web and parts.username):
             raise ValueError("a login goes in username and password, not in the url")
-        if not self.is_web and not (0 < len(self.ae_title) <= 16 and self.ae_title.isascii()):
+        if parts.scheme.startswith("dicom") and not (
+            0 < len(self.ae_title) <= 16 and self.ae_title.isascii()
+        ):
             raise ValueError("url must name the server's AE title, as in dicom://AE_TITLE@host:104")
         is_exposed = not (self.uses_tls or _is_loopback(self.host) or self.allow_cleartext_login)
         if is_exposed and (self.password or self.token or self.token_file):
             raise ValueError("the login would travel unencrypted: use TLS, or set allow_cleartext_login")
         if (self.ca_file or self.certificate_file) and not self.uses_tls:
-            raise ValueError("certificates need a url that starts with https:// or dicoms://")
+            raise ValueError("certificates need a url that starts with https://, dicoms:// or mllps://")
         return self
 
 

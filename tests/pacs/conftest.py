@@ -45,6 +45,15 @@ def sign(worklist):
 
 
 @pytest.fixture
+def amend(worklist, sign):
+    def amend(case_id):
+        worklist.amend(case_id, Basis(worklist.record(case_id).revision))
+        sign(case_id, "Amended impression.")
+
+    return amend
+
+
+@pytest.fixture
 def signed_case(worklist, sign, tmp_path):
     image = save(dicom(StudyInstanceUID=uid.generate_uid()), tmp_path / "image.dcm")
     (case_id,) = worklist.import_files([image]).case_ids

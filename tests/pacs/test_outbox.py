@@ -5,7 +5,7 @@ import pytest
 
 from medassist.pacs import PacsError
 from medassist.pacs.outbox import Outbox
-from medassist.worklist import Basis, Conflict, NoSuchCase
+from medassist.worklist import Conflict, NoSuchCase
 from tests.pacs.faulty import switched_archive, web_archive
 
 VERSION_1 = """
@@ -28,15 +28,6 @@ def archive(connect):
     with switched_archive() as archive:
         archive.pacs = connect(archive.url)
         yield archive
-
-
-@pytest.fixture
-def amend(worklist, sign):
-    def amend(case_id):
-        worklist.amend(case_id, Basis(worklist.record(case_id).revision))
-        sign(case_id, "Amended impression.")
-
-    return amend
 
 
 @pytest.fixture

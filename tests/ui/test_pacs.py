@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from medassist.worklist import Basis
 from tests.pacs.faulty import switched_archive
 from tests.pacs.orthanc import running_orthanc
+from tests.pacs.receivers import running_hl7_receiver
 from tests.worklist.samples import typed, write_dicom
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
@@ -128,3 +129,20 @@ def test_a_send_names_its_case_and_version(serve, visit, tmp_path, monkeypatch):
             pacs.retry(waiting.id)
         expect(room.dialog).to_contain_text("Nothing is waiting.")
         expect(room.notices).not_to_contain_text("Not sent yet.")
+
+
+def test_a_report_goes_to_the_receiver_that_is_chosen(serve, visit, home, tmp_path):
+    with switched_archive() as archive, running_hl7_receiver() as ris:
+        home.mkdir(exist_ok=True)
+        (home / "pacs.toml").write_text(f"servers.ris.url = '{ris.url}'\nservers.main.url = '{archive.url}'")
+        room = visit(serve())
+        room.click("PACS")
+        expect(room.dialog.get_by_role("option")).to_have_text(["main"])
+        room.click("Close")
+        room.open(write_dicom(tmp_path / "a.dcm"))
+        room.sign()
+        room.click("Send")
+        expect(room.dialog.get_by_role("option")).to_have_text(["ris", "main"])
+        room.dialog.get_by_role("button", name="Send").click()
+        expect(room.page.locator("#deliveries")).to_have_text("Sent to ris")
+        assert (len(ris.received), archive.stored) == (1, [])

@@ -29,6 +29,7 @@ def session(room: TheRoom, desk: TheDesk) -> Json:
         "normal_report": NORMAL_REPORT,
         "macros": _macros(desk),
         "pacs": desk.pacs.servers if desk.pacs else None,
+        "archives": desk.pacs.archives if desk.pacs else (),
     }
 
 
