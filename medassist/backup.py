@@ -13,7 +13,7 @@ from medassist.integrity import WORKLIST, read_only, require_worklist
 _DATABASES = (WORKLIST, "library/library.sqlite", "outbox.sqlite")
 # What is downloaded, made again, or only there while a program runs.
 _LEFT_OUT_FOLDERS = ("data", "demo", "training", "worklist/scratch")
-_LEFT_OUT_ENDINGS = (".sqlite", "-wal", "-shm", "-journal", ".lock", ".partial")
+_LEFT_OUT_ENDINGS = (".sqlite", "-wal", "-shm", "-journal", ".lock", ".partial", ".reserve")
 
 
 def back_up(home: Path, destination: Path) -> None:

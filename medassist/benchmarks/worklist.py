@@ -20,7 +20,7 @@ from medassist.datasets.openi import read_openi
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Header, Patient
 from medassist.reports.report import Sections
-from medassist.worklist import Busy, Capacity, Edit, Query, View, Worklist, studies, versions
+from medassist.worklist import Basis, Busy, Capacity, Edit, Query, View, Worklist, studies, versions
 from medassist.worklist.database import Database
 
 if TYPE_CHECKING:
@@ -35,13 +35,14 @@ _QUERIES = (
     Query(words="pleural effusion"),
     Query(text="load normal heart no pneumothorax", order="date"),
 )
-_READERS_PAUSE_SECONDS = 0.5
+_READERS_PAUSE_SECONDS, _TYPISTS_PAUSE_SECONDS = 0.5, 0.05
 
 
 def measure(assistant: "Assistant", listed: int = 10_000, bulk: int = 100) -> list[Row]:
     with TemporaryDirectory() as folder:
         return [
             *_long_list(assistant, Path(folder), listed),
+            *_growth(assistant, Path(folder), listed // 2),
             *_bulk_import(assistant, Path(folder), bulk),
         ]
 
@@ -60,11 +61,50 @@ def _long_list(assistant: "Assistant", folder: Path, listed: int) -> list[Row]:
     ]
 
 
+def _growth(assistant: "Assistant", folder: Path, listed: int) -> list[Row]:
+    rows = []
+    with Worklist(folder / "growing") as worklist:
+        for more in (listed, 9 * listed):
+            fill_worklist(worklist, assistant.data, more)
+            first = worklist.search(limit=1)
+            size, case_id = f"in {first.total:,} studies", first.rows[0].id
+            rows += [
+                Row(
+                    f"The first page of the list, {size}",
+                    median_ms(partial(worklist.search, limit=100)),
+                    "ms",
+                ),
+                Row(f"The next case, {size}", median_ms(partial(worklist.next_case, case_id)), "ms"),
+            ]
+        alone = median(_save_after_a_pause(worklist, case_id) for _ in range(9))
+        with ThreadPoolExecutor(1) as pool:
+            export, meanwhile = pool.submit(worklist.csv), [_save_after_a_pause(worklist, case_id)]
+            while not export.done():
+                meanwhile.append(_save_after_a_pause(worklist, case_id))
+            export.result()
+    work = f"A save during a CSV export, {size}"
+    return [
+        *rows,
+        Row(f"{work}: baseline, no export, median", alone, "ms"),
+        Row(f"{work}: median", median(meanwhile), "ms"),
+        Row(f"{work}: slowest", max(meanwhile), "ms"),
+    ]
+
+
+def _save_after_a_pause(worklist: Worklist, case_id: str) -> float:
+    revision = worklist.record(case_id).revision
+    sleep(_TYPISTS_PAUSE_SECONDS)
+    start = perf_counter()
+    worklist.save(case_id, Edit(Sections(findings=f"Save {revision}.")), Basis(revision))
+    return 1000 * (perf_counter() - start)
+
+
 def fill_worklist(worklist: Worklist, data: Path, listed: int) -> None:
     """With Open-i's training reports, and without pixels, which a search never reads."""
     records = [record for record in read_openi(data) if record.split == "train"]
     with closing(Database(worklist.home / "worklist/worklist.sqlite")) as database, database.write() as db:
-        for number in range(listed):
+        (known,) = db.execute("SELECT count(*) FROM cases").fetchone()
+        for number in range(known, known + listed):
             record = records[number % len(records)]
             header = Header(patient=Patient(name=f"Load^Test {number}", id=f"LOAD{number:06}"))
             case_id = studies.create(db, [studies.StoredView(str(number), View(f"{number}.dcm", header, ()))])

@@ -41,6 +41,8 @@ Paths = str | Path | Iterable[str | Path]
 _FRONTAL = ("PA", "AP")
 _LOOSE = b""
 
+LOST_VIEW = " belongs to this study, but cannot be read."
+
 
 @dataclass(frozen=True)
 class Skipped:
@@ -240,7 +242,7 @@ class FoundStudies:
         query = "SELECT patient, name FROM skipped WHERE examination = ? AND examination != ''"
         for described, name in self._index.execute(query, (examination_key(header),)):
             if owner_of(Patient(*json.loads(described)), {"this": patient}, bool(header.study.uid)):
-                yield f"{os.fsdecode(name)} belongs to this study, but cannot be read."
+                yield os.fsdecode(name) + LOST_VIEW
 
 
 @contextmanager

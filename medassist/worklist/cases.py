@@ -34,6 +34,7 @@ from medassist.worklist.records import (
     Summary,
     View,
 )
+from medassist.worklist.reserve import reserve_released
 from medassist.worklist.scratch import remove_abandoned, scratch_folder
 
 if TYPE_CHECKING:
@@ -52,19 +53,19 @@ class Cases:
     ) -> None:
         self.home = home_folder(home)
         self.limits = limits
-        folder = self.home / "worklist"
+        self._folder = folder = self.home / "worklist"
         self._scratch = folder / "scratch"
-        with storage_errors():
+        with storage_errors(), reserve_released(folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._pixels = PixelStore(folder / "pixels")
             self._database = Database(
                 folder / "worklist.sqlite", is_new=not any(self._pixels.settled_cases())
             )
             remove_abandoned(self._scratch)
-        with self._database.write() as db:
-            self._pixels.remove_uncommitted(lambda case_id: search.exists(db, case_id))
-        # A kill may have cut a deletion short.
-        self._database.empty_journal()
+            with self._database.write() as db:
+                self._pixels.remove_uncommitted(lambda case_id: search.exists(db, case_id))
+            # A kill may have cut a deletion short.
+            self._database.empty_journal()
         self._analyst = Analyst(self._database, assistant, self.case) if assistant else None
         self._importer = Importer(self._database, self._pixels, limits, capacity, self._wake, assistant)
 
@@ -82,7 +83,9 @@ class Cases:
         self._importer.stop()
         if self._analyst:
             self._analyst.stop()
-        self._database.close()
+        # Closing frees the journal's room, which the next start will need.
+        with reserve_released(self._folder):
+            self._database.close()
 
     def scratch(self) -> AbstractContextManager[Path]:
         return scratch_folder(self._scratch)
@@ -118,10 +121,9 @@ class Cases:
             return search.find(db, query, limit, offset)
 
     def csv(self, query: Query = EVERYTHING) -> bytes:
-        rows = self.search(query, limit=None).rows
-        with self._database.read() as db:
-            issuers = search.issuers(db)
-        return worklist_csv(search.csv_row(case, issuers.get(case.id, "")) for case in rows)
+        with self._database.snapshot() as db:
+            issuers, cases = search.issuers(db), search.listed(db, query)
+            return worklist_csv(search.csv_row(case, issuers.get(case.id, "")) for case in cases)
 
     def next_case(self, after: str | None = None, query: Query = EVERYTHING) -> str | None:
         with self._database.read() as db:

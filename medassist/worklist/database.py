@@ -3,14 +3,14 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
 from filelock import FileLock
 
 from medassist.worklist.errors import StorageError, storage_errors
-from medassist.worklist.search import fold
+from medassist.worklist.search import INDEXES, fold
 
 SCHEMA_VERSION = 2
 # From each version to the next. No model of version 1 marked a finding, so the defaults are the truth.
@@ -54,7 +54,7 @@ class Database:
 
     def __init__(self, path: Path, is_new: bool = True) -> None:
         """`is_new` says that the file may be missing or empty."""
-        self._turn = threading.Lock()
+        self._path, self._turn = path, threading.Lock()
         # Two processes may meet an empty home at once, and SQLite does not wait to change its journal.
         with storage_errors(), FileLock(path.with_suffix(".lock")):
             self._connection = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
@@ -86,10 +86,20 @@ class Database:
         else:
             self._connection.create_function("fold", 1, fold)
             script = "".join(_MIGRATIONS[step] for step in range(version, SCHEMA_VERSION))
-        self._connection.executescript(f"BEGIN; {script} PRAGMA user_version={SCHEMA_VERSION}; COMMIT;")
+        self._connection.executescript(
+            f"BEGIN; {script} {INDEXES} PRAGMA user_version={SCHEMA_VERSION}; COMMIT;"
+        )
 
     def read(self) -> AbstractContextManager[sqlite3.Connection]:
         return self._transaction("BEGIN")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        """For a long read, on a connection of its own, so that nobody waits for it."""
+        with storage_errors(), closing(sqlite3.connect(self._path, 30, isolation_level=None)) as db:
+            db.row_factory = sqlite3.Row
+            db.execute("BEGIN")
+            yield db
 
     def write(self) -> AbstractContextManager[sqlite3.Connection]:
         """Also keeps every other process from writing until the block ends."""

@@ -14,15 +14,16 @@ from typing import BinaryIO
 from zipfile import BadZipFile
 
 import numpy as np
-from numpy.typing import NDArray
 
 from medassist.imaging.case import Mask, Pixels
 from medassist.imaging.levels import strips
 from medassist.worklist.errors import StorageError, storage_errors
+from medassist.worklist.packing import Levels, pack, unpack
 
-Levels = NDArray[np.uint16]
 WHITE = 65535
-_OVERLAY = ".overlay.npz"
+_PACKED, _OVERLAY = ".npz", ".overlay.npz"
+# As version 1 of the worklist stored them.
+_PLAIN = ".npy"
 
 
 def stage(pixels: Pixels, folder: Path, overlay: Mask | None = None) -> str:
@@ -32,11 +33,9 @@ def stage(pixels: Pixels, folder: Path, overlay: Mask | None = None) -> str:
         levels[rows] = np.rint(pixels[rows] * np.float32(WHITE))
     if overlay is not None:
         under, levels[overlay] = levels[overlay], WHITE
-    path = folder / f"{digest_of(levels)}.npy"
+    path = folder / f"{digest_of(levels)}{_PACKED}"
     with _written(path) as file:
-        # Not `np.save`, whose error on a full disk has no error number.
-        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(levels))
-        file.write(levels.data)
+        pack(levels, file)
     if overlay is not None:
         with _written(path.with_suffix(_OVERLAY)) as file:
             np.savez_compressed(file, overlay=overlay, under=under)
@@ -64,7 +63,7 @@ class PixelStore:
         for digest in digests:
             if (overlay := scratch / f"{digest}{_OVERLAY}").exists():
                 overlay.replace(folder / overlay.name)
-            (scratch / f"{digest}.npy").replace(folder / f"{digest}.npy")
+            (scratch / f"{digest}{_PACKED}").replace(folder / f"{digest}{_PACKED}")
         _sync(folder)
         _sync(self._folder)
 
@@ -86,8 +85,9 @@ class PixelStore:
             shutil.rmtree(self._folder / case_id)
 
     def read(self, case_id: str, digest: str) -> Levels:
+        path = self._folder / case_id / f"{digest}{_PACKED}"
         with _reading():
-            return np.load(self._folder / case_id / f"{digest}.npy", allow_pickle=False)
+            return unpack(path) if path.exists() else np.load(path.with_suffix(_PLAIN), allow_pickle=False)
 
     def read_apart(self, case_id: str, digest: str) -> tuple[Levels, Mask | None]:
         """The view without its overlay, and the overlay."""
@@ -115,7 +115,7 @@ def _written(path: Path) -> Iterator[BinaryIO]:
 def _reading() -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, EOFError, KeyError, BadZipFile, zlib.error) as error:
+    except (OSError, ValueError, EOFError, KeyError, RuntimeError, BadZipFile, zlib.error) as error:
         raise StorageError(
             "A stored image of this case is missing or damaged. Open its files again to mend it."
         ) from error

@@ -37,6 +37,7 @@ CREATE TABLE cases (
     -- What `urgency` is while the report agrees with the model.
     model_urgency REAL NOT NULL DEFAULT 0
 );
+-- The indexes of the list's orders are in search.py.
 CREATE INDEX cases_by_state ON cases (state, model_version);
 CREATE INDEX cases_by_patient ON cases (patient_id);
 

@@ -2,7 +2,10 @@
 
 import json
 import unicodedata
+from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime
+from itertools import chain, pairwise
 from sqlite3 import Connection, Row
 
 from medassist.imaging.case import Patient
@@ -14,6 +17,14 @@ from medassist.worklist.records import Query, Results, Summary
 _WHEN = "coalesce(nullif(study_date, ''), strftime('%Y%m%d', imported)) DESC, study_time DESC, imported DESC"
 _DONE = "status != 'draft' AND views <= reported_views"
 _ORDERS = {"urgency": f"{_DONE}, urgency DESC, imported", "date": _WHEN}
+_DRAFT = "status = 'draft'"
+# With these, the top of the list and the next draft are found without sorting.
+INDEXES = "".join(
+    f"CREATE INDEX cases_by_{name} ON cases ({order});"
+    f"CREATE INDEX drafts_by_{name} ON cases ({order}) WHERE {_DRAFT};"
+    for name, order in _ORDERS.items()
+)
+_MOST_ROWS = 2**62
 _DASHED_DATE = "substr(study_date, 1, 4) || '-' || substr(study_date, 5, 2) || '-' || substr(study_date, 7)"
 _DATES = f"iif(study_date = '', '', study_date || ' ' || {_DASHED_DATE})"
 _ANYWHERE = (
@@ -52,12 +63,19 @@ def summary(row: Row) -> Summary:
 
 
 def find(db: Connection, query: Query, limit: int | None, offset: int) -> Results:
-    found = _matches(db, query)
-    shown = found[max(offset, 0) :][:limit]
-    return Results(tuple(summary(case_row(db, row["id"])) for row in shown), len(found))
+    where, values = _filter(query)
+    (total,) = db.execute(f"SELECT count(*) FROM cases {where}", values).fetchone()
+    return Results(tuple(listed(db, query, limit, offset)) if total else (), total)
 
 
-def _matches(db: Connection, query: Query) -> list[Row]:
+def listed(db: Connection, query: Query, limit: int | None = None, offset: int = 0) -> Iterator[Summary]:
+    where, values = _filter(query)
+    page = [-1 if limit is None else min(limit, _MOST_ROWS), min(offset, _MOST_ROWS)]
+    ordered = f"SELECT * FROM cases {where} ORDER BY {_ORDERS[query.order]}, rowid LIMIT ? OFFSET ?"
+    return map(summary, db.execute(ordered, values + page))
+
+
+def _filter(query: Query, *always: str) -> tuple[str, list[object]]:
     wanted = {_ANYWHERE: query.text, "patient_words": query.patient, "report_words": query.words}
     tests = [
         (f"instr({place}, ?)", word) for place, text in wanted.items() for word in set(fold(text).split())
@@ -66,20 +84,24 @@ def _matches(db: Connection, query: Query) -> list[Row]:
         tests.append(("instr(findings, ?)", json.dumps(fold(query.finding))))
     if query.status:
         tests.append(("status = ?", query.status))
-    where = " AND ".join(test for test, _ in tests) or "1"
-    return db.execute(
-        f"SELECT id, status FROM cases WHERE {where} ORDER BY {_ORDERS[query.order]}, rowid",
-        [value for _, value in tests],
-    ).fetchall()
+    where = " AND ".join([*always, *(test for test, _ in tests)])
+    return where and f"WHERE {where}", [value for _, value in tests]
 
 
 def next_unsigned(db: Connection, query: Query, after: str | None) -> str | None:
     """The next draft in the list. A case that was just signed has lost its place, so the first follows it."""
-    drafts = [row["id"] for row in _matches(db, query) if row["status"] == "draft"]
-    if after in drafts:
-        place = drafts.index(after)
-        drafts = drafts[place + 1 :] + drafts[:place]
-    return drafts[0] if drafts else None
+    where, values = _filter(query, _DRAFT)
+    has_place = db.execute(f"SELECT 1 FROM cases {where} AND id = ?", [*values, after]).fetchone()
+    ordered = f"SELECT id FROM cases {where} ORDER BY {_ORDERS[query.order]}, rowid"
+    with closing(db.execute(ordered, values)) as rows:
+        drafts = (row["id"] for row in rows)
+        first = next(drafts, None)
+        if not has_place:
+            return first
+        for previous, following in pairwise(chain([first], drafts)):
+            if previous == after:
+                return following
+        return None if first == after else first
 
 
 def earlier_studies(db: Connection, case_id: str) -> tuple[Summary, ...]:

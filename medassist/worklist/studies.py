@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from hashlib import sha256
+from pathlib import PurePosixPath
 from sqlite3 import Connection
 from uuid import uuid4
 
@@ -13,6 +14,7 @@ from pydantic import TypeAdapter
 
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Header, Image, Mask, Patient, Study
+from medassist.imaging.grouping import LOST_VIEW
 from medassist.imaging.identity import examination_key, merged, owner_of, study_key
 from medassist.imaging.limits import Limits
 from medassist.imaging.orientation import Correction
@@ -149,11 +151,34 @@ def add_views(db: Connection, case_id: str, study: Sequence[StoredView], limits:
             ),
         )
     if new:
+        _forget_losses(db, case_id, list(known.values()), study, list(new.values()))
         columns = _listed(list((known | new).values())) | {"views": len(known) + len(new)}
         settings = ", ".join(f"{name} = :{name}" for name in columns)
         db.execute(f"UPDATE cases SET {settings} WHERE id = :id", columns | {"id": case_id})
         _input_changed(db, case_id)
     return len(new)
+
+
+def _forget_losses(
+    db: Connection,
+    case_id: str,
+    known: Sequence[StoredView],
+    study: Sequence[StoredView],
+    new: Sequence[StoredView],
+) -> None:
+    """A lost view is found once a new one has its file's name, or the study comes again, larger and whole."""
+    names = {PurePosixPath(view.original.source).name + LOST_VIEW for view in new}
+    is_whole = {view.digest for view in known} <= {view.digest for view in study} and not any(
+        warning.endswith(LOST_VIEW) for view in study for warning in view.original.warnings
+    )
+    for position, view in enumerate(known):
+        losses = [warning for warning in view.original.warnings if warning.endswith(LOST_VIEW)]
+        all_found = is_whole and len(new) >= len(losses)
+        found = {loss for loss in losses if all_found or PurePosixPath(loss).name in names}
+        kept = json.dumps([warning for warning in view.original.warnings if warning not in found])
+        db.execute(
+            "UPDATE views SET warnings = ? WHERE case_id = ? AND position = ?", (kept, case_id, position)
+        )
 
 
 def correct(db: Connection, case_id: str, position: int, correction: Correction) -> None:

@@ -20,6 +20,7 @@ from medassist.worklist.cases import Cases
 from medassist.worklist.errors import NoSuchCase, StorageError, log_fault, storage_errors
 from medassist.worklist.priority import PROCESSOR
 from medassist.worklist.records import Basis, Edit, Export, Record, UnsignedText
+from medassist.worklist.reserve import reserve_released
 
 _FORMATS_WITH_IMAGES = ("pdf", "docx", "dicom-pdf")
 _KEPT = "added to the library"
@@ -202,8 +203,8 @@ class Worklist(Cases):
 
     def delete(self, case_id: str, user: str | None = None) -> None:
         """Leaves only the audit trail. The case goes last, so that after a kill it can be deleted again."""
-        with self._model().alone_with(case_id), storage_errors():
-            # The pixels go first: on a full disk, the other steps need the room that they free.
+        with self._model().alone_with(case_id), storage_errors(), reserve_released(self._folder):
+            # The pixels go first: on a full disk, the other steps may need the room that they free.
             with self._database.write() as db:
                 search.case_row(db, case_id)
                 self._pixels.remove(case_id)
@@ -215,7 +216,7 @@ class Worklist(Cases):
                 self._pixels.remove(case_id)
             # Another server may have added it meanwhile.
             self.remove_from_library(case_id, user)
-        self._database.empty_journal()
+            self._database.empty_journal()
 
     def macros(self, user: str | None = None) -> dict[str, str]:
         with self._database.read() as db:

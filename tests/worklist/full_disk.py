@@ -4,11 +4,12 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import PIL.Image
 import pytest
 
 from medassist.worklist import Basis, StorageError, Worklist
-from tests.worklist.samples import StandIn, typed, write_dicom
+from tests.worklist.samples import StandIn, files_holding, typed, write_dicom
 
 
 def fill(disk):
@@ -19,10 +20,13 @@ def fill(disk):
 
 def main(disk, other):
     home, long = disk / "home", typed("Long. " * 5000)
-    PIL.Image.linear_gradient("L").resize((1000, 1000)).save(other / "large.png")
+    PIL.Image.fromarray(np.random.default_rng(0).integers(0, 256, (1000, 1000), np.uint8)).save(
+        other / "large.png"
+    )
     with Worklist(home, StandIn(home)) as worklist:
         (case,) = worklist.import_files([write_dicom(other / "read.dcm")]).case_ids
         (large,) = worklist.import_files([other / "large.png"]).case_ids
+        (small,) = worklist.import_files([write_dicom(other / "small.dcm", 2, PatientID="TESTGONE")]).case_ids
         worklist.analysis(case)
         saved = worklist.save(case, typed("Saved."), Basis(0))
         fill(disk)
@@ -35,11 +39,15 @@ def main(disk, other):
                 write()
         assert worklist.open(case) == saved and worklist.analysis(case).draft
         assert worklist.export(case, "txt", edit=long).content.count(b"Long.") == 5000
+        worklist.delete(small)
+        assert not files_holding(home, "TESTGONE")
         worklist.delete(large)
         signed = worklist.sign(case, long, Basis(1), "test-user")
-    fill(disk)
-    with pytest.raises(StorageError, match="disk is full"):
-        Worklist(home)
+    for _ in range(3):
+        fill(disk)
+        with Worklist(home, StandIn(home)) as worklist:
+            fill(disk)
+            assert worklist.open(case) == signed and worklist.export(case, "txt").content
     (disk / "filler").unlink()
     with Worklist(home) as worklist:
         assert (worklist.record(case), worklist.search().total) == (signed, 1)

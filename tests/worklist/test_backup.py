@@ -45,7 +45,9 @@ def test_check_names_each_fault_and_no_patient(worklist, add, home, capsys):
     command, pixels = ["check", "--home", str(home)], home / "worklist/pixels"
     assert main(command) == 0
     (path,) = (pixels / flipped).iterdir()
-    path.write_bytes(path.read_bytes()[:-1] + b"\x01")
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
     shutil.move(pixels / missing, pixels / "stray")
     (home / "outbox.sqlite").write_text("Something else. " * 100)
     capsys.readouterr()

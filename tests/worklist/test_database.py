@@ -96,7 +96,7 @@ def test_an_import_onto_a_full_disk_leaves_nothing_behind(worklist, home, tmp_pa
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(StorageError, match="disk is full"):
         worklist.import_files([write_dicom(tmp_path / "a.dcm")])
-    assert (worklist.search().total, list(home.rglob("*.npy"))) == (0, [])
+    assert (worklist.search().total, list(home.rglob("*.npz"))) == (0, [])
 
 
 def test_on_a_disk_that_is_really_full(program, tmp_path):
@@ -152,4 +152,4 @@ def test_a_lost_database_does_not_pass_for_a_new_worklist(home, tmp_path, lose):
     for _ in range(2):
         with pytest.raises(StorageError, match="missing or empty"):
             Worklist(home)
-    assert len(list(home.rglob("*.npy"))) == 1
+    assert len(list(home.rglob("*.npz"))) == 1

@@ -133,7 +133,7 @@ def test_an_overlay_reaches_the_viewer_but_not_the_pixels_that_are_kept_or_read(
 
 def test_a_damaged_stored_image_is_named_and_mended_by_importing_again(worklist, folder, home):
     (case,) = worklist.import_files([folder / "b"]).case_ids
-    next(home.rglob("*.npy")).write_bytes(b"")
+    next(home.rglob("*.npz")).write_bytes(b"")
     with pytest.raises(MedAssistError, match="Open its files again"):
         worklist.analysis(case)
     worklist.import_files([folder / "b"])
@@ -146,7 +146,7 @@ def test_a_study_cannot_grow_past_the_limit_one_view_at_a_time(home, folder, lim
         (case,) = worklist.import_files([folder / "a/frontal"]).case_ids
         assert "limit" in worklist.import_files([folder / "a/lateral"]).skipped[0].reason
         assert worklist.import_files([folder / "a/frontal"]).known == (case,)
-        assert len(worklist.views(case)) == len(list(home.rglob("*.npy"))) == 1
+        assert len(worklist.views(case)) == len(list(home.rglob("*.npz"))) == 1
 
 
 @pytest.mark.parametrize("capacity", [Capacity(waiting=2), Capacity(cases=2)])
@@ -171,3 +171,29 @@ def test_too_many_imports_at_once_are_refused_and_progress_counts_the_running_on
         release.set()
         assert len(bulk.result().case_ids) == 2
         assert (progress.importing, progress.waiting, worklist.progress().importing) == (1, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("again", "stays"),
+    [
+        ({"b.dcm": 1}, False),
+        ({"a.dcm": 0, "renamed.dcm": 1}, False),
+        ({"a.dcm": 0}, True),
+        ({"c.dcm": 2}, True),
+    ],
+)
+def test_the_warning_of_a_lost_view_ends_when_the_view_arrives(worklist, tmp_path, again, stays):
+    def write(folder, seeds):
+        for name, seed in seeds.items():
+            write_dicom(tmp_path / folder / name, seed, StudyInstanceUID="1.2.3")
+        return tmp_path / folder
+
+    def is_warned():
+        return any("b.dcm belongs" in line for view in worklist.views(case) for line in view.warnings)
+
+    cut = write("first", {"a.dcm": 0, "b.dcm": 1}) / "b.dcm"
+    cut.write_bytes(cut.read_bytes()[:-1000])
+    (case,) = worklist.import_files([cut.parent]).case_ids
+    assert is_warned()
+    assert worklist.import_files([write("second", again)]).case_ids == (case,)
+    assert is_warned() == stays

@@ -1,10 +1,12 @@
 import csv
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from medassist.benchmarks.worklist import fill_worklist
 from medassist.errors import MedAssistError
-from medassist.worklist import Basis, Query
+from medassist.worklist import Basis, Query, search
 from tests.worklist.samples import ABNORMAL, typed
 
 
@@ -112,3 +114,34 @@ def test_a_case_is_found_as_people_type_its_name_or_date(worklist, add, typed_te
     add()
     wanted = add(PatientName="Sørensen-O\u2019Test^Łukasz", StudyDate="20210615")
     assert [row.id for row in worklist.search(Query(text=typed_text)).rows] == [wanted]
+
+
+def test_a_save_does_not_wait_for_a_csv_export(worklist, add, monkeypatch):
+    case, summary = add(), search.summary
+
+    def saving_meanwhile(row):
+        monkeypatch.setattr(search, "summary", summary)
+        other.submit(worklist.save, case, typed("Saved meanwhile."), Basis(0)).result(timeout=60)
+        return summary(row)
+
+    monkeypatch.setattr(search, "summary", saving_meanwhile)
+    with ThreadPoolExecutor(1) as other:
+        assert case.encode() in worklist.csv()
+    assert worklist.record(case).report.sections.findings == "Saved meanwhile."
+
+
+@pytest.mark.parametrize("order", ["urgency", "date"])
+def test_the_top_of_the_list_and_the_next_case_cost_no_more_in_a_longer_list(worklist, tmp_path, order):
+    def steps():
+        counted = []
+        with worklist._database.read() as db:
+            db.set_progress_handler(lambda: counted.append(1), 10)
+            first = search.find(db, Query(order=order), 10, 0).rows[0]
+            assert search.next_unsigned(db, Query(order=order), first.id) not in (None, first.id)
+            db.set_progress_handler(None, 0)
+        return len(counted)
+
+    fill_worklist(worklist, tmp_path, 30)
+    short = steps()
+    fill_worklist(worklist, tmp_path, 300)
+    assert steps() < 1.2 * short
