@@ -33,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--system", choices=papers, metavar="NAME", help=f"train and score one of {', '.join(papers)}"
     )
     add_training_options(parser)
+    parser.add_argument("--force", action="store_true", help="with --from, learn from other body parts too")
     parser.add_argument(
         "--out",
         type=Path,
@@ -70,6 +71,8 @@ def _check(arguments: Namespace) -> None:
         raise MedAssistError("Name the table to learn from: medassist train --from CHECKPOINT TABLE")
     if (arguments.collection or arguments.epochs) and not (arguments.parent or arguments.system):
         raise MedAssistError("A COLLECTION and --epochs need --from CHECKPOINT, or --system NAME.")
+    if arguments.force and not arguments.parent:
+        raise MedAssistError("--force needs --from CHECKPOINT.")
     other_kind = "model.json" if arguments.system else DESCRIPTION
     if arguments.out and (arguments.out / other_kind).exists():
         raise MedAssistError(
@@ -101,7 +104,9 @@ def _fine_tuned(arguments: Namespace, device: "torch.device", out: Path) -> "Che
     from medassist.datasets.openi import read_openi
     from medassist.datasets.sources import read_source, remarks
     from medassist.models.checkpoint import load_checkpoint
+    from medassist.models.model import Model
     from medassist.training.fine_tuning import EPOCHS, fine_tune
+    from medassist.training.screening import chests_only
 
     def say(line: str) -> None:
         if process_group.is_main():
@@ -114,6 +119,10 @@ def _fine_tuned(arguments: Namespace, device: "torch.device", out: Path) -> "Che
     if folder.resolve() == out.resolve():
         raise MedAssistError(f"The new checkpoint would replace {folder}. Choose another folder with --out.")
     parent, records = load_checkpoint(folder), read_source(arguments.collection, data, arguments.images)
+    if not arguments.force:
+        records, others = chests_only(records, Model(parent, device))
+        for path in others:
+            say(f"Left out {path}: it does not look like a chest radiograph. See --force.")
     for remark in remarks(records):
         say(remark)
     tuned = fine_tune(

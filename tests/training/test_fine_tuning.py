@@ -11,6 +11,7 @@ from medassist.reports.report import Sections
 from medassist.worklist import Worklist
 from medassist.worklist.records import Basis, Edit
 from tests.own_table import REPORTS, torchrun
+from tests.worklist.samples import write_dicom
 
 pytestmark = pytest.mark.slow
 
@@ -51,6 +52,18 @@ def test_two_processes_fine_tune_as_one_does(tuned, table, tmp_path):
         return sum(float((first[name].float() - second[name].float()).abs().sum()) for name in first)
 
     assert distance(one, two) < 0.05 * distance(one, parent)
+
+
+def test_fine_tuning_leaves_out_other_body_parts(table, tmp_path, capsys):
+    write_dicom(tmp_path / "hand.dcm", BodyPartExamined="HAND")
+    command = ["train", "--from", "shipped", str(tmp_path / "t.csv"), "--epochs=1"]
+    rows = f"image,split,tags\n{table.parent / '0.png'},train,\nhand.dcm,train,effusion\n"
+    (tmp_path / "t.csv").write_text(rows)
+    assert main(command) == 1
+    said = capsys.readouterr().err
+    assert "hand.dcm: it does not look like a chest" in said and "nothing to learn" in said
+    assert said.count("Left out") == 1
+    assert main([*command, "--force"]) == 0
 
 
 def test_two_processes_build_the_library_that_one_does(table, tmp_path):
