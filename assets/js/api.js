@@ -27,7 +27,7 @@ function ownHeaders() {
 }
 
 function refusal(status, body) {
-  if (status === 401 && state.session?.user) update({ locked: true });
+  if (status === 401 && state.session && !state.session.demo) update({ locked: true });
   const detail = status !== 401 && body?.error;
   return new Problem(detail || EXPLANATIONS[status] || `The server failed (HTTP ${status}).`, status);
 }

@@ -21,22 +21,28 @@ function lock() {
   $("room").classList.add("locked");
   for (const dialog of $("room").querySelectorAll("dialog")) dialog.close();
   if (!isUnsaved()) return location.replace(`login${location.hash}`);
+  const cause = user
+    ? `${user} is no longer logged in. The tab holds text that is not saved yet. It is saved when ${user} logs in again`
+    : "This server now asks for a login. The tab holds text that is not saved yet. It is saved when you log in";
   const dialog = el(
     "dialog",
     { id: "lock", "aria-label": "This tab is locked", closedby: "none", onclose: () => (state.locked ? dialog.showModal() : dialog.remove()) },
     el("header", {}, el("h2", {}, "This tab is locked")),
-    el("p", { class: "dialog-body" }, `${user} is no longer logged in. The tab holds text that is not saved yet. It is saved when ${user} logs in again, and lost if the tab is closed.`),
+    el("p", { class: "dialog-body" }, `${cause}, and lost if the tab is closed.`),
     el("footer", {}, el("a", { class: "button primary", href: "login", target: "_blank" }, "Log in, in a new tab")),
   );
   $("room").append(forAnyCase(dialog));
   dialog.showModal();
 }
 
-function unlock() {
+async function unlock() {
+  if (!$("room").classList.contains("locked")) return;
   $("room").classList.remove("locked");
   /** @type {?HTMLDialogElement} */ ($("lock"))?.close();
   clearNotices();
-  saveNow();
+  await saveNow();
+  // A tab that is older than the first user has yet to learn who is at it.
+  if (!state.session.user && !isUnsaved()) location.reload();
 }
 
 /** @param {SubmitEvent} event */
@@ -47,7 +53,7 @@ async function logOut(event) {
 }
 
 export function setUpLock() {
-  if (!state.session.user) return;
+  if (state.session.demo) return;
   $("logout").onsubmit = logOut;
   watch(["locked"], () => (state.locked ? lock() : unlock()));
   const channel = new BroadcastChannel(CHANNEL);

@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> int:
             users.add(arguments.name, _new_password())
             print(f"Added {arguments.name}.")
             if len(users.hashes()) == 1:
-                print("Restart any server that runs on this home: until then it asks for no login.")
+                print("From now on, a server on this home asks for a login.")
         case "password":
             users.set_password(arguments.name, _new_password())
             print(f"Changed the password of {arguments.name}.")

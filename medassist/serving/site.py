@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING
 
 import gradio as gr
 from fastapi import FastAPI, Request
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from medassist.errors import MedAssistError
 from medassist.imaging.limits import DEMO_LIMITS, LIMITS
 from medassist.pacs import open_pacs
 from medassist.serving.guard import Guard
 from medassist.serving.logins import Logins
 from medassist.serving.server import address, answering, listen
 from medassist.serving.settings import Settings
-from medassist.serving.users import needs_logins
+from medassist.serving.users import Users, needs_logins
 from medassist.serving.visits import VisitorCookie, Visits
 from medassist.ui import LAUNCH_OPTIONS, Desk, Room, api_router, build_page
 from medassist.worklist import Worklist
@@ -66,7 +67,7 @@ def running(
             desk_of,
             demo=settings.demo,
             limits=DEMO_LIMITS if settings.demo else LIMITS,
-            logout_url="logout" if logins else None,
+            logout_url=None if settings.demo else "logout",
             openi_url=settings.openi_url,
         )
         stack.enter_context(answering(_app(room, settings, logins), settings, listener))
@@ -94,12 +95,28 @@ def _app(room: Room, settings: Settings, logins: bool) -> ASGIApp:
     # Told that it is on a Space, Gradio's script asks huggingface.co about it.
     page.space_id = None
     gr.mount_gradio_app(routes, page, "/", root_path=settings.prefix, **LAUNCH_OPTIONS | _GRADIO_SHUT)
-    app: ASGIApp = routes
     if settings.demo:
-        app = VisitorCookie(app, settings.prefix, framed=settings.space)
+        return Guard(VisitorCookie(routes, settings.prefix, framed=settings.space), settings, private=False)
+    with_logins = Guard(Logins(routes, settings), settings, private=False)
     if logins:
-        app = Logins(app, settings)
-    return Guard(app, settings, private=not (logins or settings.demo))
+        return with_logins
+    return _until_first_user(Users(settings.home), Guard(routes, settings, private=True), with_logins)
+
+
+def _until_first_user(users: Users, without_logins: ASGIApp, with_logins: ASGIApp) -> ASGIApp:
+    """There is no way back: removing the last user must not open a running server."""
+    current = without_logins
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        nonlocal current
+        try:
+            if current is without_logins and users.hashes():
+                current = with_logins
+        except (MedAssistError, OSError):  # A file that cannot be read may hold users.
+            current = with_logins
+        await current(scope, receive, send)
+
+    return app
 
 
 def _keep_tags_out_of_logs() -> None:

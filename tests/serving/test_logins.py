@@ -5,6 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from medassist.serving.logins import TRIES_PER_NAME
+from medassist.serving.users import Users
 from medassist.ui import api_router
 from tests.serving.clients import PASSWORD, USER, log_in, upload, writing
 
@@ -121,3 +122,35 @@ def test_guessing_is_paused_even_when_the_guesses_come_at_once(serve, connect, u
         answers = list(pool.map(lambda n: log_in(client, password=f"guess {n}").status_code, range(8)))
     assert (answers.count(401), answers.count(429)) == (TRIES_PER_NAME, 8 - TRIES_PER_NAME)
     assert log_in(client).status_code == 429
+
+
+def test_the_first_user_closes_a_running_server_and_removing_them_does_not_open_it(serve, connect, home):
+    client = connect(serve().url)
+    assert client.get("room/session").json()["logout_url"] is None
+    Users(home).add(USER, PASSWORD)
+    assert client.get("room/session").status_code == 401
+    log_in(client)
+    assert client.get("room/session").json()["logout_url"] == "logout"
+    Users(home).remove(USER)
+    assert client.get("room/session").status_code == 401
+
+
+@pytest.mark.browser
+@pytest.mark.slow
+def test_a_tab_that_is_older_than_the_first_user_keeps_its_text(serve, new_page, home, dicom):
+    site = serve()
+    (case,) = site.worklist.import_files([dicom]).case_ids
+    typing = new_page()
+    typing.goto(f"{site.url}#{case}")
+    typing.route("**/save", lambda route: route.abort())
+    typing.locator("#text-findings:read-write").fill("Not saved yet.")
+    Users(home).add(USER, PASSWORD)
+    typing.get_by_text("This server now asks for a login").wait_for()
+    typing.unroute("**/save")
+    with typing.context.expect_page() as opened:
+        typing.get_by_role("link", name="Log in, in a new tab").click()
+    opened.value.get_by_label("Name").fill(USER)
+    opened.value.get_by_label("Password").fill(PASSWORD)
+    opened.value.get_by_role("button", name="Log in").click()
+    typing.get_by_role("button", name="Log out").wait_for()
+    assert site.worklist.record(case).report.sections.findings == "Not saved yet."

@@ -22,7 +22,7 @@ def user_command(home, monkeypatch, capsys):
 
 def test_adding_changing_listing_and_removing(user_command, home):
     status, said = user_command("add", USER)
-    assert status == 0 and "Restart" in said
+    assert status == 0 and "asks for a login" in said
     stored = (home / "users.json").read_text()
     assert json.loads(stored)["users"][USER].startswith("$argon2id$") and "test p" not in stored
     assert os.name != "posix" or (home / "users.json").stat().st_mode & 0o077 == 0

@@ -18,7 +18,7 @@ def session(room: TheRoom, desk: TheDesk) -> Json:
     return {
         "user": desk.user,
         "demo": room.demo,
-        "logout_url": room.logout_url,
+        "logout_url": room.logout_url if desk.user else None,
         "device": "the CPU" if device == "cpu" else f"the GPU ({device.upper()})",
         "model_version": room.assistant.model_version,
         "limits": room.limits,
