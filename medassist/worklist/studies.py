@@ -174,11 +174,11 @@ def _forget_losses(
     for position, view in enumerate(known):
         losses = [warning for warning in view.original.warnings if warning.endswith(LOST_VIEW)]
         all_found = is_whole and len(new) >= len(losses)
-        found = {loss for loss in losses if all_found or PurePosixPath(loss).name in names}
-        kept = json.dumps([warning for warning in view.original.warnings if warning not in found])
-        db.execute(
-            "UPDATE views SET warnings = ? WHERE case_id = ? AND position = ?", (kept, case_id, position)
-        )
+        if found := {loss for loss in losses if all_found or PurePosixPath(loss).name in names}:
+            kept = json.dumps([warning for warning in view.original.warnings if warning not in found])
+            db.execute(
+                "UPDATE views SET warnings = ? WHERE case_id = ? AND position = ?", (kept, case_id, position)
+            )
 
 
 def correct(db: Connection, case_id: str, position: int, correction: Correction) -> None:
