@@ -14,7 +14,7 @@ _QUICK = PARTS[:3]
 def add_arguments(parser: ArgumentParser) -> None:
     summary = f"from: {', '.join(PARTS)} (default: {', '.join(_QUICK)}, on fewer cases)"
     parser.add_argument("--only", nargs="+", choices=PARTS, metavar="PART", help=summary)
-    parser.add_argument("--all", action="store_true", help="every part, in full: about 10 minutes")
+    parser.add_argument("--all", action="store_true", help="every part, in full")
     add_folder_options(parser)
     add_model_options(parser)
 
