@@ -21,6 +21,7 @@ from medassist.datasets.packaged import example_dicom
 from medassist.errors import MedAssistError
 from medassist.findings.vocabulary import FINDINGS
 from medassist.imaging import read_case, read_image
+from medassist.imaging.limits import ENOUGH_FOR_THE_MODEL
 
 _STOCK_SIDE, _STOCK_BATCH = 224, 16
 _STOCK = f"stock DenseNet-121 at {_STOCK_SIDE} px in torch"
@@ -56,7 +57,7 @@ def _two_views(assistant: Assistant, folder: Path) -> Sequence[Path]:
     """An abnormal Open-i study if its images are here, else two copies of the packaged radiograph."""
     if found := assistant.examples().get("Open-i: pleural effusion"):
         return found
-    pixels = read_image(example_dicom(), smallest_side=512).pixels
+    pixels = read_image(example_dicom(), smallest_side=ENOUGH_FOR_THE_MODEL).pixels
     paths = [folder / "first.png", folder / "second.png"]
     for shift, path in enumerate(paths):
         PIL.Image.fromarray((pixels[shift:] * 255).astype(np.uint8)).save(path)

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from medassist.reports.letterhead import Letterhead
 
 _MOST_NEIGHBOURS = 10_000
-# The model needs no more, and an export's key images look sharp at this size.
-_SMALLEST_SIDE = 512
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -53,6 +51,7 @@ def run(arguments: Namespace) -> int:
     from medassist.assistant import Assistant
     from medassist.bulk import analyze_each
     from medassist.imaging import read_case
+    from medassist.imaging.limits import ENOUGH_FOR_THE_MODEL
     from medassist.imaging.untagged import MAY_BE_SEVERAL
     from medassist.reports.letterhead import load_letterhead
     from medassist.reports.spreadsheet import worklist_csv
@@ -63,7 +62,7 @@ def run(arguments: Namespace) -> int:
     )
     letterhead = load_letterhead(assistant.home) if arguments.export else None
     cases = [[path] for path in arguments.paths] if arguments.each else [arguments.paths]
-    readers = (partial(read_case, paths, smallest_side=_SMALLEST_SIDE) for paths in cases)
+    readers = (partial(read_case, paths, smallest_side=ENOUGH_FOR_THE_MODEL) for paths in cases)
     outcomes = analyze_each(assistant, readers, arguments.k, overrides, arguments.force)
     failed, rows = False, []
     for paths, outcome in zip(cases, outcomes, strict=True):

@@ -30,12 +30,13 @@ def run(arguments: Namespace) -> int:
     from medassist.datasets.imageclef import submission
     from medassist.imaging import read_image
     from medassist.imaging.case import Case
+    from medassist.imaging.limits import ENOUGH_FOR_THE_MODEL
 
     assistant = Assistant(arguments.home, arguments.data, arguments.device, arguments.checkpoint)
     files: dict[str, dict[str, str]] = {"concepts.txt": {}, "captions.txt": {}}
     # A submission must list every figure, so none is refused, and one that cannot be read stops the run.
     for name, path in tqdm(figures.items(), "predicting", mininterval=1, disable=None):
-        opinion = assistant.opinion(Case((read_image(path, str(path), smallest_side=512),)))
+        opinion = assistant.opinion(Case((read_image(path, str(path), smallest_side=ENOUGH_FOR_THE_MODEL),)))
         if opinion.tags is not None:
             files["concepts.txt"][name] = ";".join(tag.replace(";", ",") for tag in opinion.tags)
         if opinion.caption is not None:

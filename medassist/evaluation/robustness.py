@@ -16,6 +16,7 @@ from medassist.evaluation.readings import Reading, membership, read_all
 from medassist.findings.vocabulary import CORE_FINDINGS
 from medassist.imaging import read_case, read_image
 from medassist.imaging.case import Case, Pixels
+from medassist.imaging.limits import ENOUGH_FOR_THE_MODEL
 
 _TABLE = "The same picture in another form"
 Writer = Callable[[Pixels, Path], None]
@@ -62,4 +63,4 @@ def _saved_and_read(write: Writer, record: Record) -> Case:
         copies = [Path(folder, path.stem) for path in record.paths]
         for path, copy in zip(record.paths, copies, strict=True):
             write(read_image(path).pixels, copy)
-        return read_case(copies, smallest_side=512)
+        return read_case(copies, smallest_side=ENOUGH_FOR_THE_MODEL)

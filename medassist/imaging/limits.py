@@ -6,6 +6,8 @@ from math import ceil
 from medassist.imaging.errors import ImageError
 
 MB = 1_000_000
+# A `smallest_side`: the model needs no more pixels, and an export's key images look sharp at this size.
+ENOUGH_FOR_THE_MODEL = 512
 
 
 @dataclass(frozen=True)

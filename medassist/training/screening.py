@@ -11,10 +11,9 @@ from medassist.datasets.record import Record
 from medassist.errors import MedAssistError
 from medassist.imaging import read_image
 from medassist.imaging.case import Case
+from medassist.imaging.limits import ENOUGH_FOR_THE_MODEL
 from medassist.models.model import Model
 from medassist.triage import triage
-
-_SMALLEST_SIDE = 512
 
 
 def chests_only(records: Sequence[Record], model: Model) -> tuple[list[Record], list[Path]]:
@@ -31,7 +30,7 @@ def chests_only(records: Sequence[Record], model: Model) -> tuple[list[Record], 
 
 def _is_other(path: Path, model: Model) -> bool:
     try:
-        case = Case((read_image(path, smallest_side=_SMALLEST_SIDE),))
+        case = Case((read_image(path, smallest_side=ENOUGH_FOR_THE_MODEL),))
     except MedAssistError:  # Training lists all that it cannot read, and stops.
         return False
     return not any(triage(case, [view.check for view in model.look(case.views)], force=False).used)

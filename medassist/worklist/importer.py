@@ -12,7 +12,7 @@ from medassist.errors import MedAssistError
 from medassist.imaging import read_image
 from medassist.imaging.case import Case, Image
 from medassist.imaging.grouping import Skipped, StudyFiles, find_studies
-from medassist.imaging.limits import Limits
+from medassist.imaging.limits import ENOUGH_FOR_THE_MODEL, Limits
 from medassist.imaging.sources import Source
 from medassist.imaging.untagged import Untagged
 from medassist.worklist import analyses, audit, studies
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 # Decoded studies are large. A drop's first study is one that somebody waits for, and has its own lane.
 _FIRST_STUDIES = threading.Semaphore(2)
 _LATER_STUDIES = threading.Semaphore(1)
-_ENOUGH_FOR_THE_MODEL = 512
 
 
 class Importer:
@@ -110,7 +109,7 @@ class Importer:
         try:
             with _LATER_STUDIES if in_folder else _FIRST_STUDIES:
                 views = (
-                    read_image(s.path, limits=self._limits, smallest_side=_ENOUGH_FOR_THE_MODEL) for s in pair
+                    read_image(s.path, limits=self._limits, smallest_side=ENOUGH_FOR_THE_MODEL) for s in pair
                 )
                 checks = assistant.analyze(Case(tuple(views)), k=0).views
         except Exception:  # Apart is the safe way, and each image's own import or analysis reports the fault.
