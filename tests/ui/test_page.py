@@ -117,3 +117,11 @@ def test_a_real_chest_goes_from_upload_to_an_edited_export(assistant, serve, vis
         "not a medical device",
     ):
         assert expected in printed
+
+
+def test_nothing_can_be_typed_before_the_script_has_started(browser, site):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.route("**/room/session", lambda route: route.abort())
+        page.goto(site.url)
+        expect(page.locator("#sections textarea:disabled")).to_have_count(5)
