@@ -11,6 +11,7 @@ from medassist.datasets.fetch import OPENI_URL
 from medassist.imaging.limits import LIMITS, Limits
 from medassist.ui.reference_download import ReferenceDownload
 from medassist.worklist import Worklist
+from medassist.worklist.roles import Role
 
 if TYPE_CHECKING:
     from medassist.assistant import Assistant
@@ -25,6 +26,7 @@ class Desk:
     user: str | None = None
     """Who is logged in. Without a login, the page asks for the signer's name."""
     pacs: "Pacs | None" = None
+    role: Role = "administrator"
 
 
 @dataclass(frozen=True)

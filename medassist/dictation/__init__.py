@@ -1,0 +1,1 @@
+"""Speech to the words of a report, on this machine."""
