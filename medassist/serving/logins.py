@@ -15,7 +15,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from medassist.serving.settings import Settings
-from medassist.serving.users import Users, name_key
+from medassist.serving.users import Account, Users, name_key
 from medassist.serving.web import over_https, refusal
 
 SESSION_HOURS = 12
@@ -25,7 +25,7 @@ _MAX_FORM = 16_384
 
 
 class Logins:
-    """Puts the user's name in the request's scope. Sessions are held in memory, and end with the server."""
+    """Puts the user's name and role in the request's scope. Sessions end with the server."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
@@ -52,20 +52,21 @@ class Logins:
         elif route == ("POST", "/logout"):
             app = self._log_out(request)
         elif user := self._user(request):
-            scope["user"], app = user, self._app
+            scope["user"], scope["role"], app = user[0], user[1].role, self._app
         elif route == ("GET", "/"):
             app = RedirectResponse(f"{self._root}login", 303)
         else:
             app = refusal(request, 401, "You are not logged in.")
         return await app(scope, receive, send)
 
-    def _user(self, request: Request) -> str | None:
+    def _user(self, request: Request) -> tuple[str, Account] | None:
         name, password_hash = self._sessions.get(request.cookies.get(self._cookie, ""), (None, ""))
         # A tab that one user opened must not act with the cookie of the next.
         if (shown := request.headers.get("x-medassist-user")) and unquote(shown) != name:
             return None
         # A new password, or the user's removal, ends their sessions.
-        return name if name and self._users.hashes().get(name) == password_hash else None
+        account = self._users.accounts().get(name) if name else None
+        return (name, account) if name and account and account.password == password_hash else None
 
     def _ask(self, status: int = 200, message: str = "", name: str = "") -> Response:
         return HTMLResponse(self._form.substitute(message=escape(message), name=escape(name)), status)

@@ -85,7 +85,9 @@ def _shared_desk(stack: ExitStack, worklist: Worklist) -> Callable[[Request], De
     pacs = open_pacs(worklist)
     if pacs:
         stack.enter_context(closing(pacs)).start()
-    return lambda request: Desk(worklist, request.scope.get("user"), pacs)
+    return lambda request: Desk(
+        worklist, request.scope.get("user"), pacs, request.scope.get("role", "administrator")
+    )
 
 
 def _app(room: Room, settings: Settings, logins: bool) -> ASGIApp:

@@ -1,25 +1,43 @@
-"""The logins of a server: names and Argon2 hashes, in `users.json` in the home."""
+"""The logins of a server: names, roles, and hashes of passwords and tokens, in `users.json`."""
 
 import json
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
-from secrets import token_hex
+from secrets import token_hex, token_urlsafe
+from typing import get_args
 
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 from filelock import FileLock
+from pydantic import TypeAdapter
 
 from medassist.errors import MedAssistError
 from medassist.serving.settings import Settings
 from medassist.storage import write_atomically
+from medassist.worklist.roles import Role
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_NAME = 64
 MIN_PASSWORD, MAX_PASSWORD = 8, 1024
+ROLES: tuple[Role, ...] = get_args(Role)
 _HASHER = PasswordHasher()
+
+
+@dataclass
+class Account:
+    password: str
+    """Its Argon2 hash."""
+    role: Role = "administrator"
+    tokens: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each, by its label. A token is too random to guess, so it needs no slow hash."""
+
+
+_ACCOUNTS = TypeAdapter(dict[str, Account])
 
 
 class Users:
@@ -28,12 +46,15 @@ class Users:
     def __init__(self, home: Path) -> None:
         self._path = home / "users.json"
 
-    def hashes(self) -> dict[str, str]:
+    def accounts(self) -> dict[str, Account]:
         try:
             stored = json.loads(self._path.read_bytes())
             if stored["version"] > FORMAT_VERSION:
                 raise MedAssistError(f"{self._path} was written by a newer MedAssist. Upgrade MedAssist.")
-            return dict(stored["users"])
+            users = dict(stored["users"])
+            if stored["version"] == 1:
+                users = {name: {"password": password} for name, password in users.items()}
+            return _ACCOUNTS.validate_python(users)
         except FileNotFoundError:
             return {}
         except (ValueError, KeyError, TypeError) as error:
@@ -41,22 +62,27 @@ class Users:
                 f"{self._path} is damaged. Restore it, or delete it and add the users."
             ) from error
 
-    def add(self, name: str, password: str) -> None:
-        name = _normal_name(name)
-        if not 0 < len(name) <= MAX_NAME or not name.isprintable():
-            raise MedAssistError(f"A user's name has from 1 to {MAX_NAME} printable characters.")
-        with self._editing() as hashes:
-            if existing := _find(hashes, name):
+    def hashes(self) -> dict[str, str]:
+        return {name: account.password for name, account in self.accounts().items()}
+
+    def add(self, name: str, password: str, role: Role = "administrator") -> None:
+        name = _printable(name, "A user's name")
+        with self._editing() as accounts:
+            if existing := _find(accounts, name):
                 raise MedAssistError(f"{existing} exists. `medassist user password` changes a password.")
-            hashes[name] = _hash(password)
+            accounts[name] = Account(_hash(password), _known(role))
 
     def set_password(self, name: str, password: str) -> None:
-        with self._editing() as hashes:
-            hashes[_require(hashes, name)] = _hash(password)
+        with self._editing() as accounts:
+            accounts[_require(accounts, name)].password = _hash(password)
+
+    def set_role(self, name: str, role: Role) -> None:
+        with self._editing() as accounts:
+            accounts[_require(accounts, name)].role = _known(role)
 
     def remove(self, name: str) -> None:
-        with self._editing() as hashes:
-            del hashes[_require(hashes, name)]
+        with self._editing() as accounts:
+            del accounts[_require(accounts, name)]
 
     def verify(self, name: str, password: str) -> tuple[str, str] | None:
         """The user's name as it was added, and the hash that the password matched."""
@@ -69,13 +95,34 @@ class Users:
             return None
         return (found, hashes[found]) if found else None
 
+    def add_token(self, name: str, label: str) -> str:
+        """Returns the token, which cannot be read again."""
+        label, token = _printable(label, "A token's label"), f"medassist_{token_urlsafe(32)}"
+        with self._editing() as accounts:
+            tokens = accounts[_require(accounts, name)].tokens
+            if _find(tokens, label):
+                raise MedAssistError(f"{name} has a token {label!r}. Revoke it, or choose another label.")
+            tokens[label] = _digest(token)
+        return token
+
+    def revoke_token(self, name: str, label: str) -> None:
+        with self._editing() as accounts:
+            tokens = accounts[_require(accounts, name)].tokens
+            if not (found := _find(tokens, label)):
+                raise MedAssistError(f"{name} has no token {label!r}. See `medassist user list --long`.")
+            del tokens[found]
+
+    def owner_of(self, token: str) -> tuple[str, Account] | None:
+        digest = _digest(token)
+        return next((each for each in self.accounts().items() if digest in each[1].tokens.values()), None)
+
     @contextmanager
-    def _editing(self) -> Iterator[dict[str, str]]:
+    def _editing(self) -> Iterator[dict[str, Account]]:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self._path.with_suffix(".lock")):
-            hashes = self.hashes()
-            yield hashes
-            stored = {"version": FORMAT_VERSION, "users": hashes}
+            accounts = self.accounts()
+            yield accounts
+            stored = {"version": FORMAT_VERSION, "users": _ACCOUNTS.dump_python(accounts)}
             write_atomically(self._path, json.dumps(stored, indent=2).encode())
             self._path.chmod(0o600)
 
@@ -107,12 +154,29 @@ def _normal_password(password: str) -> bytes:
     return unicodedata.normalize("NFC", password).encode(errors="surrogateescape")
 
 
-def _find(hashes: dict[str, str], name: str) -> str | None:
-    return next((known for known in hashes if name_key(known) == name_key(name)), None)
+def _printable(text: str, what: str) -> str:
+    text = _normal_name(text)
+    if not 0 < len(text) <= MAX_NAME or not text.isprintable():
+        raise MedAssistError(f"{what} has from 1 to {MAX_NAME} printable characters.")
+    return text
 
 
-def _require(hashes: dict[str, str], name: str) -> str:
-    if found := _find(hashes, name):
+def _known(role: Role) -> Role:
+    if role not in ROLES:
+        raise MedAssistError(f"{role!r} is not a role. Choose from {', '.join(ROLES)}.")
+    return role
+
+
+def _digest(token: str) -> str:
+    return sha256(token.encode()).hexdigest()
+
+
+def _find(names: Iterable[str], name: str) -> str | None:
+    return next((known for known in names if name_key(known) == name_key(name)), None)
+
+
+def _require(names: Iterable[str], name: str) -> str:
+    if found := _find(names, name):
         return found
     raise MedAssistError(f"There is no user {name!r}. `medassist user list` shows the users.")
 
