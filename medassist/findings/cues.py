@@ -86,8 +86,16 @@ def polarities(spans: list[Span]) -> list[Polarity | None]:
             for each in range(_subject_start(spans, at, run), at + 1):
                 found[each] = verdict if each == at or found[each] == "present" else found[each]
             cue, run = "", at + 1
-    for at in range(1, len(spans)):
-        if spans[at].alternative and found[at] in ("present", "uncertain") and found[at - 1] != "absent":
+    unchanged = False
+    for at, span in enumerate(spans):
+        # "No change in the edema or effusion" offers no choice.
+        unchanged = bool(phrases.FALSE_DENIAL.search(span.gap)) or (unchanged and bool(span.joiner))
+        if (
+            span.alternative
+            and not unchanged
+            and found[at] in ("present", "uncertain")
+            and found[at - 1] != "absent"
+        ):
             found[at] = "uncertain"
             found[at - 1] = found[at - 1] and "uncertain"
     return found

@@ -31,7 +31,8 @@ _HISTORY_LIKE = words(r"known|history|h/o|hx|prior|previous|ago|last|question|qu
 _PARAGRAPH = re.compile(r"\n[^\S\n]*\n")
 _WRAPPED_HYPHEN = re.compile(r"(?<=\w)- (?=[^\W\d])(?!(?:and|or|to) )")
 _SENTENCE_END = re.compile(
-    r"(?i:(?<!\bvs\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bapprox\.)(?<!\b[rl]t\.)(?<!\bdr\.)(?<!\bposs\.))"
+    r"(?i:(?<!\bvs\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bapprox\.)(?<!\b[rl]t\.)(?<!\bdr\.)(?<!\bposs\.)"
+    r"(?<!\bbilat\.)(?<!\bprob\.)(?<!\bmod\.)(?<!\bsm\.))"
     r"(?<!\b[RL]\.)(?<=[.!]) |(?<=\w\?) (?!(?i:no|yes|none)\b(?! [a-z]))|(?<=[a-z)]{2}\.)(?=[A-Z])"
     r"| ?[•·▪] ?| \* | (?=\(?\d{1,2}\) [A-Za-z])| - (?=[A-Z][a-z]+ [a-z])"
 )

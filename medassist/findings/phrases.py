@@ -17,6 +17,10 @@ _SHORTHAND = {
         r"c/w": "consistent with",
         r"s/p": "status post",
         r"neg": "negative",
+        r"effs?": "effusion",
+        r"sm": "small",
+        r"mod": "moderate",
+        r"lg|lge": "large",
         r"poss": "possible",
         r"prob": "probable",
         r"can ?['’]?t": "cannot",
@@ -54,7 +58,7 @@ _DIAPHRAGM = r"(?:hemi[- ]?)?diaphragms?"
 _AORTA = r"aort(?:a|ic)"
 _LINK = (
     r":?(?: (?:is|are|was|no longer|remains?|appears?|again|still|now|has|size|in|stable|stably|and|to|be"
-    r"|not|xxxx|at|least"
+    r"|not|xxxx|at|least|may|might|could|seems?|looks?|become|been"
     r"|mild|moderate|\w+ly|borderline|somewhat|quite)){0,8}"
 )
 
@@ -63,6 +67,7 @@ NAMINGS = {
     for name, pattern in {
         "endotracheal tube": (
             r"(?:endo[- ]?tracheal|orotracheal|et)(?: tubes?|(?=(?:,| and| or) (?:\w+ ){1,3}tubes))|ett"
+            r"|(?:re)?intubated"
         ),
         "tracheostomy tube": r"tracheo[s]?tomy(?: (?:tube|cannula))?|trach(?: tube)?",
         "enteric tube": (
@@ -77,7 +82,7 @@ NAMINGS = {
         "catheter": (
             r"(?<!pigtail )(?<!pleural )catheters?|picc(?: lines?)?|cvc|cvl|swan[- ]ganz|port[- ]?a[- ]?cath"
             r"|(?:central|venous|jugular|ij|subclavian|dialysis|hickman|cvp) lines?"
-            r"|(?:medi|chest |chemo(?:therapy)? |infusion |venous |access )port"
+            r"|(?:medi|chest |wall |chemo(?:therapy)? |infusion |venous |access )port"
         ),
         "implanted device": (
             r"implanted devices?|pacemakers?|pacer|ppm|defibrillator|a?icd(?! tube)|generator|loop recorder"
@@ -86,7 +91,7 @@ NAMINGS = {
         "cardiomegaly": (
             rf"cardiomegaly|{_HEART_OUTLINE}{_LINK} (?:enlarged|large)|(?:cardiac|heart) enlargement"
             rf"|(?:enlarged|enlargement of(?: the)?) {_HEART_OUTLINE}|borderline heart size"
-            rf"|heart size{_LINK} (?:borderline|increased)|(?:large|big) heart|enlarged cardiac"
+            rf"|(?:heart|cardiac) size{_LINK} (?:borderline|increased)|(?:large|big) heart|enlarged cardiac"
             rf"|{_HEART_OUTLINE}(?: \w+){{0,6}} normal (?:or|to)(?: \w+ly| borderline)? enlarged"
             r"|(?:increased?|enlarged|raised)(?: in)?(?: the)? "
             r"(?:cardio ?thoracic (?:ratio|index)|heart size)"
@@ -110,7 +115,9 @@ NAMINGS = {
         ),
         "hiatal hernia": r"hiat(?:al|us) hernias?",
         "low lung volumes": (
-            r"(?:low|decreased|diminished|reduced) (?:lung )?volumes?|hypo[- ]?(?:inflat|ventilat|expan)\w+"
+            r"(?:low|decreased|diminished|reduced) (?:lung )?volumes?"
+            r"|(?:hypo|under)[- ]?(?:inflat|ventilat|expan|aerat)\w+"
+            r"|(?:shallow|poor) inspirat\w+"
             rf"|lung volumes{_LINK} (?:low|decreased|diminished|reduced)"
         ),
         "hyperinflation": r"(?:hyper|over)[- ]?(?:inflat|expan|aerat)\w+",
@@ -142,6 +149,7 @@ NAMINGS = {
         "mass": r"(?<!body )mass(?![- ](?:effect|screening|like|index))|masses",
         "pleural effusion": (
             r"(?:pleural )?(?<!pericardial )(?<!joint )effusions?|pleural (?:fluid|air or fluid)"
+            r"|fluid (?:with)?in the (?:left |right )?pleural (?:spaces?|cavit(?:y|ies))"
             r"|(?:hydro|ha?emo|chylo)(?:[- ]?pneumo)?thorax"
         ),
         "pneumothorax": r"(?:hydro|ha?emo|pyo)?pneumothora(?:x|xes|ces)|ptx|pleural air",
@@ -183,21 +191,27 @@ NORMAL_STATEMENTS = {
     words(rf"(?:vascularity|vasculature)(?: (?:is|are|appears?|within)){{0,4}} {_NORMAL}"): (
         "vascular congestion",
     ),
+    words(r"extubat(?:ed|ion)"): ("endotracheal tube",),
     words(r"pleural spaces(?: (?:are|appear))? clear"): ("pleural effusion", "pneumothorax"),
 }
 
 NEGATION = words(r"not|no longer")
 _CHANGE = (
     r"(?!(?:increased|worsening|progressive) (?!(?:in|of|since|from|and|compared)\b))"
-    r"(?:changed?|changes|increased?|decreased?|improve\w+|worsen\w+|progress\w+|resol\w+|difference)"
+    r"(?:changed?|changes|increased?|decreased?|improve\w+|worsen\w+|progress\w+|resol\w+|difference"
+    r"|growth|enlargement(?= (?:of|in) ))"
 )
 # These look like denials, and say that the finding is still there.
 FALSE_DENIAL = words(
     rf"(?:no|not|without)(?: (?:significant|interval|appreciable|substantial|definite|further|real|major|yet"
     rf"|evidence|of|been|complete|\w+ly)){{0,4}} {_CHANGE}"
     r"(?! (?:of|to suggest|suggest\w+) (?!the|left|right))"
-    r"|(?:no|without) (?:\w+ )?shift (?:from|despite|due to)"
+    r"|(?:no|without) (?:\w+ )?(?:shift|mass effect|tension|complications?) (?:from|despite|due to|by|of the)"
+    r"|no more than"
     r"|(?:no|without) (?:\w+ )?(?:resolution|improvement|progression|worsening) of|not only"
+    r"|(?:no|without|beyond) doubt"
+    r"|(?:to (?:ensure|confirm|document|assess|evaluate|verify)|until)"
+    r"(?: \w+){0,2} (?:resolution|clearing) of"
     r"|(?:partial(?:ly)?|incomplete(?:ly)?|near(?:ly)?|almost|largely|mostly|some|slight|significant"
     r"|marked)(?: (?:complete(?:ly)?"
     r"|total|interval)){0,2} (?:resolved|resolution|clearing|cleared)"
@@ -205,7 +219,7 @@ FALSE_DENIAL = words(
 REMOVAL = words(r"(?:removal|withdrawal|explantation) of|removed(?= the)|discontinued")
 DENIAL_BEFORE = words(
     r"no|not|without|neither|nor|negative(?! pressure)|free (?:of|from)|clear of|absence of|absent|nil"
-    r"|lack of"
+    r"|lack of|nothing"
     r"|resolved|removal of|(?:resolution|clearing|clearance|disappearance) of|rather than|ruled out"
 )
 # Words that may stand between a finding and what is said of it.
@@ -218,8 +232,13 @@ _BETWEEN = (
     r"(?:,? and(?: (?!the\b|both\b)\w+){1,3}(?= (?:have|are|were) ))?"
     r"(?:[:?]| [-–—=]|,(?= (?:now|since|which (?:has|is) (?:now|since))|(?: \w+){1,2}\.?$)(?: which)?)?"
     r"(?: (?:is|are|was|were|has|have|had|been|since|now|completely|fully|rapidly|subsequently|entirely"
-    r"|totally"
+    r"|totally|both|all"
     r"|spontaneously|also|therefore|xxxx|appears?|to|considered|felt|thought|still|be|would|remains?)){0,5}"
+)
+_LOOKALIKE = (
+    r"(?:(?:an?|the|due to|only|just|overlying|left|right) ){0,3}"
+    r"(?:skin ?fold|art[ie]fact\w*|nipple|summation|superimposition"
+    r"|vessel (?:seen )?(?:on end|end on|en face))"
 )
 _ALONE = r"(?= ?(?:[.,;(]|$)| [-–—] | (?:and|but|or|on|in|at|since|after|with)\b)"
 DENIAL_AFTER = re.compile(
@@ -230,7 +249,7 @@ DENIAL_AFTER = re.compile(
     r"|(?:absent|none|nil|resolved|cleared|removed|withdrawn"
     r"|disappeared"
     r"|gone|excluded|ruled out|negative(?! for))\b(?! (?:partial|incomplete|slight|\d|by \d))"
-    rf"|(?:no|out){_ALONE})"
+    rf"|(?:no|out|pulled|taken out|discontinued){_ALONE}|(?<=[st] ){_LOOKALIKE}|represents {_LOOKALIKE})"
     r"|: ?no\b(?! (?:\w+ ){0,2}(?:change|increase|decrease))| (?:removal|resolution)\b"
 )
 MAY_BE_MISSED = re.compile(
@@ -241,15 +260,20 @@ DOUBT_BEFORE = words(
     r"possibl[ey]|possibility|probabl[ey]|likely|may|might|could|questionabl[ey]|question|query|suspected"
     r"|suspect"
     r"|suspicious|suspicion|suggest\w*|concern\w*|worrisome|equivocal|differential|versus|vs|either"
-    r"|favou?r\w*"
+    r"|favou?r\w*|doubt(?:ful)?|(?:little|minimal|trace),? (?:if any|(?:or|to) no)"
     r"|exclude|presum\w+|perhaps|maybe|consider\w*|(?:un|not )(?:certain|clear|sure) (?:if|whether)"
+    r"(?: there (?:is|are))?"
 )
 DOUBT_AFTER = re.compile(
     rf"{_BETWEEN},? (?:(?:can ?not|not)(?: \w+){{0,3}} (?:excluded|ruled out)"
-    r"|(?:difficult|hard|impossible) to (?:exclude|rule out)(?= ?(?:[.,;]|$))"
+    r"|(?:difficult|hard|impossible) to (?:exclude|rule out)"
+    r"(?= ?(?:[.,;]|$)| (?:on|in|at|given|due|because|without|with|here|\w+ly)\b)"
     r"|(?:may|might|could|should) (?:also )?(?:be present|have this|be considered|coexist)"
+    rf"|(?:or|(?:may|might|could|likely|probably|possibly)(?: be| represents?)?) {_LOOKALIKE}"
+    r"|(?:likely|probably|possibly|questionably) (?:also |still )?(?:present|seen|there)"
     r"|a (?:possibility|consideration)"
     r"|in the differential|(?:(?:less|more|most|also|strongly) )?(?:suspected|possible|probable|questioned"
+    r"|doubtful|not (?:likely|favou?red|certain)"
     rf"|questionable|equivocal|indeterminate|likely|unlikely|favou?red|suggested){_ALONE})|\?$"
     r"|(?= (?:versus|vs)\b)"
 )
@@ -280,6 +304,9 @@ CLAUSE_BREAK = re.compile(
     r"|while"
     r"|despite|there (?:is|are|was|were|has|have|remains?))\b"
     r"|(?:,|\band) (?=the \w+(?: \w+)? (?:is|are)\b)|, (?=findings\b)"
+    r"|\band (?=(?:the |interval |new |slight |mild ){0,2}"
+    r"(?:development|appearance|onset|increase|decrease|worsening|improvement|persistence|progression)"
+    r" (?:of|in)\b)"
 )
 
 QUALIFIER_WORDS = {

@@ -14,6 +14,7 @@ _ELSEWHERE = words(
     r"|(?:shift\w*|deviat\w+|displac(?:ing|ement)|push\w+)(?: \w+){0,4}? (?:to|towards?) the (?:left|right)"
     r"|(?:left|right) (?:mediastinal |tracheal )?(?:shift|deviation)|(?:left|right) lateral decubitus"
     r"|(?:upper|lower) limits?|marked (?:by|with|for|in)|(?:small|large) arrow\w*|both (?:views|projections)"
+    r"|(?:are|were|have) both"
 )
 _COURSE = words(r"tips?|terminat\w+|end(?:s|ing)|project\w+|cours\w+|leads?")
 _BOTH_BY_PLURAL = words(
@@ -22,12 +23,23 @@ _BOTH_BY_PLURAL = words(
 _EXPLAINS = words(
     r"which|may|might|could|likely|possibl[ey]|probabl[ey]|represent\w*|reflect\w*|suggest\w*|concerning"
     r"|suspicious|consistent|compatible|keeping|indicat\w+|due to|favou?r\w*|associated|adjacent|underlying"
-    r"|superimposed|accompanying|compressive"
+    r"|superimposed|accompanying|compressive|worrisome|concern|suspicion|possibility|typical|characteristic"
 )
 _ANNOUNCES = words(
     r"there (?:is|are)|shows?|demonstrates?|reveals?|suggest\w*|suspicious|concerning|represent\w*|reflect\w*"
     r"|consistent|compatible|likely|may|could"
 )
+_OPENING_PLACE = re.compile(
+    r"(?:at|in|on|within|over) (?:the )?(?:left|right|both)"
+    r"(?: (?!decubitus|lateral|oblique)\w+){0,3}(?=,[^,;]*$)"
+)
+_LATER_PLACE = re.compile(
+    r"\b(?:but|and|which) (?:still )?"
+    r"(?:persists?|remains?|lies|projects|is (?:still |now )?(?:seen|visible|present))"
+    r" (?:at|in|on|over) [\w ]{0,40}"
+)
+_RELATIVE_SIDE = words(r"(ipsilateral|same side)|contralateral|(?:other|opposite) side")
+_OPPOSITE = {"left": "right", "right": "left"}
 _CLAUSE_START = re.compile(r"[,;:]|\b(?:but|(?<=clear )and|(?<=normal )and)\b")
 _NOT_ITS_PLACE = words(
     r"no|clear|normal|lateral (?:view|chest)|oblique|decubitus|tube|line|\w+ectomy|\w+otomy|and$"
@@ -63,12 +75,17 @@ def qualifiers_of(spans: list[Span]) -> list[Qualifiers]:
         listed = listed or bool(_LIST_OF_WORDS.fullmatch(span.gap))
         if ((listed or offered) and _BARE.fullmatch(span.head)) or explains or span.alternative:
             _inherit(span, found[at], previous, found[at - 1])
+        relative, side = _RELATIVE_SIDE.search(span.head + span.tail), found[at - 1].side
+        if relative and side in _OPPOSITE and not _value("side", span.head + span.tail):
+            found[at].side = side if relative[1] else _OPPOSITE[side]
     return found
 
 
 def _announced(span: Span) -> str:
     """The place in "on the left there is", "the left lung shows" or "blunting on the left suggests"."""
     gap = span.gap[-240:]
+    if opening := _OPENING_PLACE.match(gap):
+        return f"{opening[0]} "
     if not (link := _ANNOUNCES.search(gap)):
         return ""
     subject = _CLAUSE_START.split(gap[: link.start()].rstrip(", "))[-1]
@@ -85,6 +102,8 @@ def _own(span: Span, first: bool) -> Qualifiers:
     if first and VOCABULARY[span.finding].group in ("lungs", "pleura") and not _value("side", phrase):
         place = _ELSEWHERE.sub("", _announced(span))
         phrase = _SEVERITY.sub("", place) + phrase
+    if not _value("side", phrase) and (later := _LATER_PLACE.search(span.after[:240])):
+        phrase += f" {later[0]}"
     side = _value("side", near) or _value("side", phrase)
     if side is None and VOCABULARY[span.finding].sides:
         side = "right" if "middle lobe" in phrase else "bilateral" if _BOTH_BY_PLURAL.search(phrase) else None

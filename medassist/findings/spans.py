@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from medassist.findings import phrases
@@ -30,7 +31,7 @@ _FILLER = (
     r"in|at|on|of|the|a|both|bilaterally|to|greater|larger|worse|more|than|size|sized|within|over|also|mainly"
     r"|predominantly|especially|particularly|most|pronounced|marked|prominent|lesser|extent|measuring"
     r"|[\d.]+|x|mm|cm"
-    r"|portions?|parts?|involving|another|one|pulmonary|pleural|spaces?"
+    r"|portions?|parts?|involving|another|one|now|pulmonary|pleural|spaces?"
 )
 _ONLY_QUALIFIERS = re.compile(rf"(?:\W*(?:{_ADJECTIVE}|{_PLACE}|{_FILLER})\b){{1,16}}\W*")
 _LAST_QUALIFIERS = re.compile(rf"(?:\b(?:{_ADJECTIVE}|{_PLACE}|\w+er than|more than) ?){{1,6}}$")
@@ -43,6 +44,8 @@ _WHEREABOUTS = re.compile(
 )
 _ALTERNATIVE = re.compile(r"\b(?:or|versus|vs)\b")
 _RESOLUTION = re.compile(r"\b(?:(resolution|clearing|resolved)|no|with)\b")
+# "No large effusion, though a small one is possible."
+_PRONOUN = re.compile(r"(?:(?<=small )|(?<=tiny )|(?<=trace )|(?<=large )|(?<=new )|(?<=sided ))ones?\b")
 # No qualifier stands further than this from its finding.
 _REACH = 240
 
@@ -92,7 +95,11 @@ def _named(plain: str) -> list[Span]:
         for finding, naming in phrases.NAMINGS.items()
         for match in naming.finditer(plain)
     ]
-    return sorted(found, key=lambda span: (span.start, span.end))
+    found += [Span("", *match.span(), match[0]) for match in _PRONOUN.finditer(plain)]
+    found.sort(key=lambda span: (span.start, span.end))
+    for previous, span in pairwise(found):
+        span.finding = span.finding or previous.finding
+    return [span for span in found if span.finding]
 
 
 def _share_gap(previous: Span | None, span: Span) -> None:
@@ -135,7 +142,7 @@ def _joiner(separator: str) -> str:
 
 def _tail(pieces: list[str]) -> str:
     tail = pieces[0]
-    if not tail.strip() and len(pieces) > 2 and pieces[1] in ("versus", "vs"):
+    if not tail.strip() and len(pieces) > 2 and _joiner(pieces[1]) in ("versus", "vs", "or"):
         # "Nodule versus nipple shadow at the left base."
         return f" {pieces[2]}"
     for separator, piece in zip(pieces[1::2], pieces[2::2], strict=False):
