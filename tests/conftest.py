@@ -24,6 +24,13 @@ def program():
 
 
 @pytest.fixture(scope="session")
+def cjk_font():
+    from medassist.reports.fonts import east_asian_fonts
+
+    require("Noto Sans CJK JP" in east_asian_fonts(), "fonts-noto-cjk is not installed")
+
+
+@pytest.fixture(scope="session")
 def collections():
     """The folder of the public collections, which are not part of the repository."""
     folder = Path(os.environ.get("MEDASSIST_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -80,3 +87,19 @@ def table(tmp_path_factory, chest):
     from tests.own_table import write_table
 
     return write_table(tmp_path_factory.mktemp("table"), chest.pixels)
+
+
+@pytest.fixture
+def voice(program, monkeypatch):
+    """A synthetic voice, and a small Whisper to hear it."""
+    from medassist.benchmarks.voices import VOICES, Voice
+    from medassist.dictation.loading import transcriber
+    from medassist.errors import MedAssistError
+
+    program("espeak-ng")
+    monkeypatch.setenv("MEDASSIST_WHISPER", "openai/whisper-base")
+    try:
+        transcriber()
+        return Voice(VOICES[0])
+    except (MedAssistError, OSError) as error:
+        require(False, f"the speech models cannot be downloaded: {error}")

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+import soundfile
+
+from medassist.cli import main
+from medassist.dictation.audio import RATE
+from medassist.findings.reader import read_report
+
+
+@pytest.fixture
+def dictate(tmp_path, capsys):
+    def dictate(samples):
+        soundfile.write(tmp_path / "sound.wav", samples, RATE)
+        assert main(["dictate", str(tmp_path / "sound.wav")]) == 0
+        return capsys.readouterr().out
+
+    return dictate
+
+
+@pytest.mark.slow
+def test_synthetic_speech_is_printed(dictate, voice):
+    text = dictate(voice.say("Small left pleural effusion. No pneumothorax."))
+    assert [(each.finding, each.polarity, each.side) for each in read_report(text)] == [
+        ("pleural effusion", "present", "left"),
+        ("pneumothorax", "absent", None),
+    ]
+
+
+@pytest.mark.slow
+def test_one_short_word_counts_as_speech(voice):
+    from medassist.dictation.speech import SpeechDetector
+
+    assert SpeechDetector().hears(voice.say("No."))
+
+
+@pytest.mark.slow
+def test_silence_and_noise_give_no_text(dictate, voice):
+    time = np.arange(3 * RATE) / RATE
+    hiss = np.random.default_rng(0).normal(0, 0.1, len(time))
+    clicks, swell = hiss * (time % 0.4 < 0.01), hiss * np.sin(time) ** 2
+    beep = np.sin(2 * np.pi * 880 * time) * (abs(time - 1) < 0.2) / 3
+    assert [dictate(sound) for sound in (0 * hiss, hiss, clicks, swell, beep)] == [""] * 5
+
+
+def test_a_file_that_is_no_sound_is_named(tmp_path, capsys):
+    (tmp_path / "notes.wav").write_text("words")
+    assert main(["dictate", str(tmp_path / "notes.wav")]) != 0
+    assert "notes.wav cannot be read as sound" in capsys.readouterr().err
+
+
+def test_without_the_extra_it_says_what_to_install(monkeypatch, capsys):
+    monkeypatch.setattr("medassist.dictation.loading.find_spec", lambda name: None)
+    assert main(["dictate", "sound.wav"]) != 0
+    assert ".[dictation]" in capsys.readouterr().err
