@@ -1,6 +1,7 @@
 // Talking to the server. Addresses are relative to this file, so the room works under any path prefix.
 
 import { el } from "./dom.js";
+import { quotaHeaders } from "./quota.js";
 import { state, update } from "./state.js";
 
 const ROOT = new URL("../../", import.meta.url);
@@ -20,10 +21,15 @@ export class Problem extends Error {
 
 export const address = (path) => new URL(path, ROOT).href;
 
-/** All tabs share one cookie, so each says whose it is. */
-function ownHeaders() {
+/** All tabs share one cookie, so each says whose it is. The first request does not wait for the model. */
+async function ownHeaders() {
   const user = state.session?.user;
-  return { "X-MedAssist": "1", ...(user && { "X-MedAssist-User": encodeURIComponent(user) }) };
+  return {
+    ...(await quotaHeaders()),
+    "X-MedAssist": "1",
+    ...(user && { "X-MedAssist-User": encodeURIComponent(user) }),
+    ...(!state.session && { Prefer: "wait=0" }),
+  };
 }
 
 function refusal(status, body) {
@@ -33,7 +39,7 @@ function refusal(status, body) {
 }
 
 export async function request(path, options) {
-  const response = await fetch(address(path), { ...options, headers: { ...ownHeaders(), ...options?.headers } }).catch(() => {
+  const response = await fetch(address(path), { ...options, headers: { ...(await ownHeaders()), ...options?.headers } }).catch(() => {
     throw new Problem(NO_ANSWER);
   });
   if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
@@ -62,11 +68,12 @@ export async function download(path, body) {
 }
 
 /** Not `fetch`, which cannot tell how much has been sent. */
-export function upload(path, form, onProgress) {
+export async function upload(path, form, onProgress) {
+  const headers = await ownHeaders();
   return new Promise((resolve, reject) => {
     const call = new XMLHttpRequest();
     call.open("POST", address(path));
-    for (const header of Object.entries(ownHeaders())) call.setRequestHeader(...header);
+    for (const header of Object.entries(headers)) call.setRequestHeader(...header);
     call.responseType = "json";
     call.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     call.onload = () => (call.status === 200 ? resolve(call.response) : reject(refusal(call.status, call.response)));

@@ -16,7 +16,7 @@ const CLOSED = { study: null, record: null, analysis: null, edit: null, view: 0,
 let openings = 0;
 let failure = null;
 
-async function mayLeave() {
+export async function mayLeave() {
   if (await saveNow()) return true;
   notify("This report is not saved. Save or discard your changes first.", { kind: "bad" });
   return false;
@@ -87,7 +87,7 @@ async function deleteCase() {
 function showWarnings() {
   const { study, analysis, record } = state;
   const line = (kind, text, action) => el("div", { class: `callout ${kind}` }, el("span", {}, text), action);
-  const isDraft = record?.status === "draft";
+  const isDraft = record && !record.signature;
   const isRefused = analysis?.views.some((view) => !view.chest_radiograph) && !record.forced;
   const warnings = new Set([...(study?.views.flatMap((view) => view.warnings) ?? []), ...(analysis?.warnings ?? [])]);
   const corrections = (analysis?.views ?? []).map(({ fault, correction }, view) => {

@@ -78,7 +78,7 @@ function pinColumn(pin, present) {
       {},
       el("strong", { class: pin.named && "identifying" }, pin.title),
       el("span", { class: pin.earlier ? "muted identifying" : "muted" }, pin.subtitle),
-      pin.unsigned && el("span", { class: "muted" }, "Unsigned draft"),
+      pin.unsigned && el("span", { class: "muted" }, pin.tags[0]),
       iconButton("close", `Unpin ${pin.title}`, () => togglePin(pin), { "data-key": pin.id }),
     ),
     el("div", { class: "scroll" }, chips(pin.findings, present, pin.notes), paragraphs((section) => pin.sentences.filter((line) => line.section === section).map(sentence))),

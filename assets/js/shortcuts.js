@@ -58,6 +58,7 @@ const SHORTCUTS = {
 };
 const ALSO = {
   "In the text": [
+    ["F4", "Hold to dictate"],
     ["Esc", "Leave the text"],
     ["Alt+letter", "Any shortcut"],
     ["Ctrl+Enter", "Sign"],

@@ -51,7 +51,7 @@ export function update(changes) {
   }
 }
 
-export const isEditable = () => Boolean(state.edit) && state.record.status === "draft";
+export const isEditable = () => Boolean(state.edit) && !state.record.signature;
 
 export const presentIn = (analysis) => analysis?.findings.filter(({ present }) => present).map(({ name }) => name) ?? [];
 

@@ -11,6 +11,7 @@ const IDLE_MS = 5000;
 const LIST_MS = 30_000;
 const tasks = new Map();
 let timer;
+let loading;
 let listed = 0;
 
 function showProgress() {
@@ -45,8 +46,17 @@ function pollLater(milliseconds) {
   timer = setTimeout(pollSoon, milliseconds);
 }
 
+/** The page opens before the model has loaded, and this request waits for it. */
+async function awaitModel() {
+  $("runtime").textContent = "Loading the model…";
+  const { device, model_version } = await get("session");
+  Object.assign(state.session, { device, model_version });
+  $("runtime").textContent = `Model ${model_version} · running on ${device}`;
+}
+
 /** A poll that fails is simply tried again: a failed save is what tells the user. */
 export async function pollSoon() {
+  if (!state.session.model_version) loading ??= awaitModel().catch(() => (loading = undefined));
   const status = await get("status").catch(() => null);
   const isBusy = tasks.size || status?.progress.waiting || status?.progress.importing || status?.references.running;
   pollLater(isBusy ? BUSY_MS : IDLE_MS);

@@ -24,12 +24,12 @@ const query = () => ({
 });
 
 function row(entry) {
-  const urgency = entry.status === "draft" && URGENCIES.find(([least]) => entry.urgency >= least)?.[1];
+  const urgency = ["draft", "preliminary"].includes(entry.status) && URGENCIES.find(([least]) => entry.urgency >= least)?.[1];
   const marks = entry.look_for.length > 0 && `Look for ${entry.look_for.join(", ")}`;
   const findings = STATES[entry.state] ?? (capital(entry.findings.join(", ")) || (marks ? "" : "No findings"));
   const [kind, badge] = entry.late_views
     ? ["urgent", "New view"]
-    : urgency === "Urgent" ? ["urgent", urgency] : [entry.status, capital(entry.status)];
+    : urgency === "Urgent" ? ["urgent", entry.status === "draft" ? urgency : "Urgent, preliminary"] : [entry.status, capital(entry.status)];
   const content = [
     el("span", { class: "identifying" }, el("strong", {}, entry.title), entry.patient_id !== entry.title && el("small", {}, ` ${entry.patient_id}`)),
     el("span", { class: "when identifying" }, entry.date),

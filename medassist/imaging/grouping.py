@@ -4,10 +4,10 @@ import filecmp
 import json
 import os
 import sqlite3
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from itertools import combinations, groupby, islice
 from pathlib import Path
 
@@ -56,6 +56,8 @@ class StudyFiles:
     files: tuple[Source, ...]
     warnings: tuple[str, ...] = ()
     """About the study as a whole. They go with its first view."""
+    lost: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """For each warning of a view that cannot be read, the SOP Instance UID by which to know it again."""
 
     @property
     def key(self) -> str:
@@ -128,7 +130,7 @@ class FoundStudies:
             "CREATE INDEX by_study ON views (study, place, name);"
             "CREATE TABLE tagged (examination, patient, identifiers, has_uid, path, name);"
             "CREATE TABLE untagged (folder, path, name);"
-            "CREATE TABLE skipped (examination, patient, name, reason);"
+            "CREATE TABLE skipped (examination, patient, instance, name, reason);"
             "CREATE INDEX lost ON skipped (examination);"
         )
 
@@ -147,7 +149,8 @@ class FoundStudies:
         examination, patient = examination_key(header), json.dumps(astuple(header.patient))
         if isinstance(found, ImageError):
             why = map(os.fsencode, (found.name, found.reason))
-            self._index.execute("INSERT INTO skipped VALUES (?, ?, ?, ?)", (examination, patient, *why))
+            which = (examination, patient, json.dumps(header.sop_instance_uid))
+            self._index.execute("INSERT INTO skipped VALUES (?, ?, ?, ?, ?)", (*which, *why))
             return
         path, name = os.fsencode(found.source.path), os.fsencode(found.source.name)
         if examination or header.patient.id or header.patient.name:
@@ -233,16 +236,19 @@ class FoundStudies:
         for path, name in self._index.execute(query, (study,)):
             views.append(_view(Source(Path(os.fsdecode(path)), os.fsdecode(name)), self._limits))
             self._limits.check_case(len(views), sum(view.pixels for view in views))
-        files = _study_of(views)
-        return replace(files, warnings=tuple(islice(self._losses(views), 5)))
+        losses = dict(islice(self._losses(views), 5))
+        # Careless tools give one UID to different images, and then it tells nothing.
+        uids = Counter([*losses.values(), *(view.header.sop_instance_uid for view in views)])
+        lost = {warning: uid for warning, uid in losses.items() if uid and uids[uid] == 1}
+        return replace(_study_of(views), warnings=tuple(losses), lost=lost)
 
-    def _losses(self, views: list[_View]) -> Iterator[str]:
+    def _losses(self, views: list[_View]) -> Iterator[tuple[str, str]]:
         patient = merged(Patient, [view.header.patient for view in views])
         header = views[0].header
-        query = "SELECT patient, name FROM skipped WHERE examination = ? AND examination != ''"
-        for described, name in self._index.execute(query, (examination_key(header),)):
+        query = "SELECT patient, instance, name FROM skipped WHERE examination = ? AND examination != ''"
+        for described, instance, name in self._index.execute(query, (examination_key(header),)):
             if owner_of(Patient(*json.loads(described)), {"this": patient}, bool(header.study.uid)):
-                yield os.fsdecode(name) + LOST_VIEW
+                yield os.fsdecode(name) + LOST_VIEW, json.loads(instance)
 
 
 @contextmanager

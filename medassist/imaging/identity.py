@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from datetime import date
 from hashlib import sha256
 from typing import TypeVar
 
@@ -47,6 +48,12 @@ def different_patients(one: Patient, other: Patient) -> bool:
 
 def identifiers_given(patient: Patient) -> int:
     return sum(map(bool, _identifiers(patient)))
+
+
+def years_between(born: date, day: date) -> float:
+    """Whole on each birthday, which a count of days over 365.25 is not."""
+    months = 12 * (day.year - born.year) + day.month - born.month
+    return (months + (day.day - born.day) / 31) / 12
 
 
 def merged(kind: type[Part], parts: Sequence[Part]) -> Part:

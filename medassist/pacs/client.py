@@ -78,7 +78,7 @@ class Pacs:
         name, settings = self._server(server)
         latest = self._last_signed(case_id)
         if latest is None or (version is not None and version > latest):
-            raise PacsError("Sign the report before sending it.")
+            raise PacsError("Sign the report before sending it. A preliminary one waits for a reader.")
         if version not in (None, latest):
             raise Conflict(f"Nothing was sent: version {latest} has been signed since. Read it first.")
         queued = [self._outbox.add(case_id, latest, format, name, user) for format in settings.formats]

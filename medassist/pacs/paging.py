@@ -53,8 +53,13 @@ def all_studies(search: Search, keys: dict[str, str]) -> Iterator[Dataset]:
         spans += [(first, middle - _DAY)] if first < middle else []
         spans += [(middle, middle)]
         spans += [(middle + _DAY, last)] if middle < last else []
+    capped = f"The PACS may give no more than {cap} studies for one search"
     if is_cut and (len(seen) > cap or cap >= _LEAST_LIKELY_CAP):
-        raise CutShort(f"The PACS may give no more than {cap} studies for one search.")
+        raise CutShort(f"{capped}.")
+    # No part of a split finds a study without a date. If the parts hold no more than the first reply,
+    # only a round number of them hints at a cap.
+    if "StudyDate" not in keys and (len(seen) > cap or cap % _LEAST_LIKELY_CAP == 0):
+        raise CutShort(f"{capped}, which can hide those that have no date.")
 
 
 def _range(first: date, last: date) -> str:

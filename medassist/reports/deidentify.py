@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from medassist.imaging.case import Header, Patient
 from medassist.reports.identifiers import derived_id
 from medassist.reports.notation import parse_name
-from medassist.reports.report import Report, Signature
+from medassist.reports.report import Preliminary, Report, Signature
 
 DEIDENTIFIED_WARNING = (
     "De-identified for teaching. A key image is included only if a person has checked it for names. "
@@ -28,6 +28,7 @@ _DATE = re.compile(
 
 def without_identifiers(report: Report) -> Report:
     """Built from what may stay, so that a field added to the report or the header is dropped by default."""
+    anonymous, preliminary = Signature("Anonymous", DUMMY_TIME), report.preliminary
     return Report(
         sections=report.sections,
         headers=tuple(map(_anonymous_header, report.headers)),
@@ -38,17 +39,20 @@ def without_identifiers(report: Report) -> Report:
         created=DUMMY_TIME,
         version=report.version,
         amends=report.amends and _teaching_id(report.amends),
-        signature=report.signature and Signature("Anonymous", DUMMY_TIME),
+        signature=report.signature and anonymous,
         unconfirmed=report.unconfirmed,
         look_for=report.look_for,
         superseded_by=report.superseded_by,
+        preliminary=preliminary
+        and Preliminary(anonymous, preliminary.sections, tuple(map(_anonymous_header, preliminary.headers))),
     )
 
 
 def identifiers_in_text(report: Report) -> list[str]:
     """The dates in the report's text, and the names and numbers that its headers and its signature give."""
     text = " ".join(astuple(report.sections))
-    known = [report.signature.signer] if report.signature else []
+    signatures = (report.signature, report.preliminary.signature if report.preliminary else None)
+    known = [signature.signer for signature in signatures if signature]
     for header in report.headers:
         patient, study = header.patient, header.study
         known += [patient.id, study.accession, study.institution]

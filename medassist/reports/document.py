@@ -67,12 +67,18 @@ class Document:
     @property
     def time(self) -> datetime:
         """When it was signed, or else begun, in this machine's time zone."""
-        signature = self.report.signature
+        preliminary = self.report.preliminary
+        signature = self.report.signature or (preliminary.signature if preliminary else None)
         return (signature.time if signature else self.report.created).astimezone().replace(microsecond=0)
 
     @property
     def signer(self) -> str:
         return one_line(self.report.signature.signer) if self.report.signature else ""
+
+    @property
+    def trainee(self) -> str:
+        """Who signed the preliminary report."""
+        return one_line(self.report.preliminary.signature.signer) if self.report.preliminary else ""
 
     @property
     def sections(self) -> list[Section]:
@@ -120,20 +126,38 @@ class Document:
         if self.report.superseded_by:
             return f"SUPERSEDED by version {self.report.superseded_by}"
         if self.report.amends:
-            amendment = f"version {self.report.version}"
-            return f"Amended, {amendment}" if self.report.signature else f"DRAFT amendment, {amendment}"
-        return "Final" if self.report.signature else "DRAFT"
+            kind = f"{self.stamp} amendment" if self.stamp else "Amended"
+            return f"{kind}, version {self.report.version}"
+        return self.stamp or "Final"
+
+    @property
+    def stamp(self) -> str:
+        """What lies across each page of a report that is not final."""
+        return "" if self.report.signature else self.report.status.upper()
 
     @property
     def signed(self) -> str:
+        return " ".join(filter(None, (self._preliminary(), self._final() or self._not_final())))
+
+    def _preliminary(self) -> str:
+        if not self.report.preliminary:
+            return ""
+        when = _moment(self.report.preliminary.signature.time)
+        who = "a trainee" if self.deidentified else f"{self.trainee} on {when}"
+        return f"Preliminary report by {who}{', changed since' * self.report.changed_since_preliminary}."
+
+    def _not_final(self) -> str:
+        start = "Not signed by a reader." if self.report.preliminary else "Not signed."
+        lines = one_line(" ".join(self.report.unconfirmed))
+        if names := one_line(", ".join(self.report.look_for)):
+            marks = f"{start} Look for {names}, which the model could not rule out."
+            return marks + (lines and f" Yet to be confirmed: {lines}")
+        return start + (lines and f" Not assessed by the model, and yet to be confirmed: {lines}")
+
+    def _final(self) -> str:
         if not self.report.signature:
-            lines = one_line(" ".join(self.report.unconfirmed))
-            if names := one_line(", ".join(self.report.look_for)):
-                marks = f"Not signed. Look for {names}, which the model could not rule out."
-                return marks + (lines and f" Yet to be confirmed: {lines}")
-            return "Not signed." + (lines and f" Not assessed by the model, and yet to be confirmed: {lines}")
-        offset = f"{self.time:%z}"
-        line = f"Signed by {self.signer} on {self.time:%Y-%m-%d at %H:%M} (UTC{offset[:3]}:{offset[3:5]})."
+            return ""
+        line = f"Signed by {self.signer} on {_moment(self.time)}."
         if self.deidentified:
             line = "Signed. The signer and the time are withheld."
         if self.report.superseded_by:
@@ -156,6 +180,12 @@ class Document:
         if self.deidentified and years >= OLDEST_AGE:
             return f"{OLDEST_AGE} or over"
         return {0: "Under 1 year", 1: "1 year"}.get(int(years), f"{int(years)} years")
+
+
+def _moment(time: datetime) -> str:
+    local = time.astimezone()
+    offset = f"{local:%z}"
+    return f"{local:%Y-%m-%d at %H:%M} (UTC{offset[:3]}:{offset[3:5]})"
 
 
 def _display_date(value: str) -> str:

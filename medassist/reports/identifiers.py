@@ -25,12 +25,14 @@ def is_uid(text: str) -> bool:
 
 
 def content_key(report: Report) -> str:
-    """The id of a signed report. A draft's key follows its text.
+    """The id of a signed report. A draft's key follows its text, its patient and its trainee.
 
     A receiver drops what it takes for a duplicate, so a draft must not share its identifiers with a
     later draft or with the signed report.
     """
-    return report.id if report.signature else str(derived_id(report.id, ascii(report.sections)))
+    if report.signature:
+        return report.id
+    return str(derived_id(report.id, ascii((report.sections, report.headers, report.preliminary))))
 
 
 def referable_images(report: Report) -> list[Header]:

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from medassist.imaging.case import Header
 
-ReportStatus = Literal["draft", "signed", "amended"]
+ReportStatus = Literal["draft", "signed", "amended", "preliminary"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,15 @@ class Sections:
 class Signature:
     signer: str
     time: datetime
+
+
+@dataclass(frozen=True)
+class Preliminary:
+    """A trainee's signature, with what it covers. The report stays open until a reader signs it."""
+
+    signature: Signature
+    sections: Sections
+    headers: tuple[Header, ...]
 
 
 @dataclass(frozen=True)
@@ -49,9 +58,15 @@ class Report:
     """In an exported draft, the findings that the model could not rule out."""
     superseded_by: int | None = None
     """In an export of an earlier version, the latest one that is signed."""
+    preliminary: Preliminary | None = None
+
+    @property
+    def changed_since_preliminary(self) -> bool:
+        earlier = self.preliminary
+        return earlier is not None and (earlier.sections, earlier.headers) != (self.sections, self.headers)
 
     @property
     def status(self) -> ReportStatus:
         if self.signature is None:
-            return "draft"
+            return "preliminary" if self.preliminary else "draft"
         return "amended" if self.amends else "signed"

@@ -27,9 +27,19 @@ LAUNCH_OPTIONS: dict[str, Any] = {
     "footer_links": [],
     "ssr_mode": False,
 }
+BLOCKS_OPTIONS: dict[str, Any] = {
+    "title": "MedAssist",
+    "analytics_enabled": False,
+    "fill_width": True,
+    "fill_height": True,
+}
+
+
+def add_room() -> None:
+    gr.HTML((ASSETS / "room.html").read_text("utf-8"), js_on_load=_START, apply_default_css=False)
 
 
 def build_page() -> gr.Blocks:
-    with gr.Blocks(title="MedAssist", analytics_enabled=False, fill_width=True, fill_height=True) as page:
-        gr.HTML((ASSETS / "room.html").read_text("utf-8"), js_on_load=_START, apply_default_css=False)
+    with gr.Blocks(**BLOCKS_OPTIONS) as page:
+        add_room()
     return page

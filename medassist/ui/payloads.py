@@ -20,6 +20,7 @@ from medassist.worklist import Imported, Record, Summary, Worklist
 Json = dict[str, Any]
 _RANDOM_ID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _UNREAD = {"waiting": "Not analysed yet", "not chest": "Not a chest radiograph", "failed": "Analysis failed"}
+_STANDING = {"draft": "Unsigned draft", "preliminary": "Preliminary"}
 
 
 def title_of(summary: Summary) -> str:
@@ -49,11 +50,14 @@ def imported(result: Imported) -> Json:
 
 
 def version(report: Report) -> Json:
+    earlier, changed = report.preliminary, report.changed_since_preliminary
     return {
         "version": report.version,
         "status": report.status,
         "sections": report.sections,
         "signature": report.signature,
+        "preliminary": earlier
+        and asdict(earlier.signature) | {"sections": earlier.sections, "changed": changed},
         "findings": report.findings,
     }
 
@@ -75,13 +79,10 @@ def record(worklist: Worklist, stored: Record) -> Json:
 
 def views(worklist: Worklist, stored: Record) -> list[Json]:
     case_id, shown = stored.summary.id, []
-    for index, (view, correction) in enumerate(
-        zip(worklist.views(case_id), stored.corrections, strict=False)
-    ):
+    for index, view in enumerate(worklist.views(case_id)[: len(stored.corrections)]):
         # The script keeps pictures by address, so the address changes when the picture does.
-        stamp = f"{len(stored.corrections)}-{correction.quarter_turns}-{correction.invert:d}"
         shown.append(
-            _addresses(f"cases/{case_id}/views/{index}", f"?as={stamp}")
+            _addresses(f"cases/{case_id}/views/{index}", f"?as={stored.input_revision}")
             | {
                 "position": view.header.view_position,
                 "projection": labels.projection_of(view.header),
@@ -167,7 +168,7 @@ def _earlier(worklist: Worklist, stored: Record) -> Json:
         "id": summary.id,
         "title": "Earlier study",
         "subtitle": labels.day(summary.study_date) or "No date",
-        "tags": ["Signed" if stored.report.signature else "Unsigned draft", *notes, *summary.findings],
+        "tags": [_STANDING.get(summary.status, "Signed"), *notes, *summary.findings],
         "notes": notes,
         "waiting": summary.state == "waiting" and not stored.report.signature,
         "earlier": True,

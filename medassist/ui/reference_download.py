@@ -1,11 +1,15 @@
 """Fetching Open-i's images in the background, with progress for the page."""
 
+import logging
 import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from medassist.datasets.fetch import fetch_openi
 from medassist.errors import MedAssistError
+
+FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 60.0, 3600.0
+_FOR_VISITORS = "These cases' images could not be fetched yet. The server will try again."
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,13 @@ class DownloadState:
 
 
 class ReferenceDownload:
-    def __init__(self, data: Path, url: str) -> None:
+    def __init__(self, data: Path, url: str, unattended: bool = False) -> None:
+        """An `unattended` download tries again by itself, and tells only the log why it failed."""
         self.state = DownloadState()
         self._data = data
         self._url = url
+        self._unattended = unattended
+        self._wait = FIRST_WAIT_SECONDS
         self._starting = threading.Lock()
 
     def start(self) -> None:
@@ -40,7 +47,18 @@ class ReferenceDownload:
         except MedAssistError as error:
             outcome = DownloadState(error=str(error))
         finally:
-            self.state = outcome
+            if outcome.error and self._unattended:
+                self._try_again_later(outcome.error)
+            else:
+                self.state = outcome
+
+    def _try_again_later(self, cause: str) -> None:
+        logging.getLogger("medassist").warning("%s The next try is in %g s.", cause, self._wait)
+        self.state = DownloadState(error=_FOR_VISITORS)
+        timer = threading.Timer(self._wait, self.start)
+        timer.daemon = True
+        self._wait = min(2 * self._wait, LONGEST_WAIT_SECONDS)
+        timer.start()
 
     def _report(self, stage: str, done: int, total: int | None) -> None:
         self.state = replace(self.state, stage=stage, done=done, total=total)

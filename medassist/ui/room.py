@@ -42,4 +42,4 @@ class Room:
 
     @cached_property
     def references(self) -> ReferenceDownload:
-        return ReferenceDownload(self.assistant.data, self.openi_url or OPENI_URL)
+        return ReferenceDownload(self.assistant.data, self.openi_url or OPENI_URL, unattended=self.demo)

@@ -1,6 +1,7 @@
 """The user's cases and reports, kept under the home."""
 
-from medassist.worklist.errors import Busy, Conflict, NoSuchCase, StorageError
+from medassist.worklist.details import Details
+from medassist.worklist.errors import Busy, Conflict, NoSuchCase, NotAllowed, StorageError
 from medassist.worklist.records import (
     Basis,
     Capacity,
@@ -23,11 +24,13 @@ __all__ = [
     "Busy",
     "Capacity",
     "Conflict",
+    "Details",
     "Edit",
     "Event",
     "Export",
     "Imported",
     "NoSuchCase",
+    "NotAllowed",
     "Progress",
     "Query",
     "Record",

@@ -59,10 +59,12 @@ class Analyst:
 
     def analysis(self, case_id: str) -> Analysis:
         """The case's analysis without overrides, made now if none is stored."""
+        # Read outside any lock, since it waits for a model that is still loading.
+        model_version = self.assistant.model_version
         with self.alone_with(case_id):
             while True:
                 with self._database.read() as db:
-                    stored = analyses.current(db, case_id, self.assistant.model_version)
+                    stored = analyses.current(db, case_id, model_version)
                     case = case_row(db, case_id)
                 if stored:
                     with suppress(MedAssistError):  # One that cannot be read is simply made again.
@@ -94,8 +96,9 @@ class Analyst:
             self._news.clear()
             try:
                 if not outdated_queued:
+                    model_version = self.assistant.model_version
                     with self._database.write() as db:
-                        analyses.queue_outdated(db, self.assistant.model_version)
+                        analyses.queue_outdated(db, model_version)
                     outdated_queued = True
                 self._take_next()
             except (AnalysisFailed, NoSuchCase):

@@ -36,7 +36,13 @@ def note_signature(db: Connection, case_id: str) -> None:
     db.execute("UPDATE authors SET signed = 1 WHERE case_id = ?", (case_id,))
 
 
+def note_preliminary(db: Connection, report: Report, user: str | None) -> None:
+    """Before another preliminary report, with this text, takes the place of the one that it holds."""
+    _keep_preliminary(db, report, "replaced", user)
+
+
 def note_discard(db: Connection, amendment: Report, signed: Report, user: str | None) -> None:
+    _keep_preliminary(db, amendment, "discarded", user)
     written = authors(db, amendment.case_id)
     for section, text in _differing(amendment.sections, signed.sections).items():
         _keep(db, amendment, section, text, written.get(section), "discarded", user)
@@ -46,9 +52,25 @@ def note_discard(db: Connection, amendment: Report, signed: Report, user: str | 
     )
 
 
+def note_merge(db: Connection, other: Report, report: Report, user: str | None) -> None:
+    """Before the case of `other` goes."""
+    db.execute(
+        "UPDATE unsigned_texts SET case_id = ?, version = ? WHERE case_id = ?",
+        (report.case_id, report.version, other.case_id),
+    )
+    for section, author in authors(db, other.case_id).items():
+        _keep(db, report, section, getattr(other.sections, section), author, "merged in", user)
+
+
 def set_aside(db: Connection, report: Report, sections: Sections, user: str | None) -> None:
     for section, text in _differing(sections, report.sections).items():
         _keep(db, report, section, text, user, "set aside", user)
+
+
+def _keep_preliminary(db: Connection, report: Report, fate: Fate, user: str | None) -> None:
+    if earlier := report.preliminary:
+        for section, text in _differing(earlier.sections, report.sections).items():
+            _keep(db, report, section, text, earlier.signature.signer, fate, user)
 
 
 def _differing(sections: Sections, others: Sections) -> dict[str, str]:

@@ -1,8 +1,9 @@
 """The stored cases: importing, finding, reading and analysing them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Self
@@ -14,11 +15,12 @@ from medassist.imaging.limits import LIMITS, Limits
 from medassist.imaging.orientation import Correction
 from medassist.imaging.untagged import Untagged
 from medassist.locations import home_folder
-from medassist.reports.spreadsheet import worklist_csv
-from medassist.worklist import analyses, audit, priors, search, studies, versions
+from medassist.reports.spreadsheet import streamed_csv
+from medassist.worklist import analyses, audit, filing, priors, search, studies, versions
 from medassist.worklist.analyst import Analyst
 from medassist.worklist.database import Database
-from medassist.worklist.errors import Conflict, storage_errors
+from medassist.worklist.details import Details
+from medassist.worklist.errors import StorageError, storage_errors
 from medassist.worklist.importer import Importer
 from medassist.worklist.pixels import Levels, PixelStore
 from medassist.worklist.priority import PROCESSOR
@@ -62,12 +64,15 @@ class Cases:
                 folder / "worklist.sqlite", is_new=not any(self._pixels.settled_cases())
             )
             remove_abandoned(self._scratch)
-            with self._database.write() as db:
-                self._pixels.remove_uncommitted(lambda case_id: search.exists(db, case_id))
+            self._prune_pixels()
             # A kill may have cut a deletion short.
             self._database.empty_journal()
         self._analyst = Analyst(self._database, assistant, self.case) if assistant else None
         self._importer = Importer(self._database, self._pixels, limits, capacity, self._wake, assistant)
+
+    def _prune_pixels(self) -> None:
+        with self._database.write() as db:
+            self._pixels.prune(partial(studies.digests, db))
 
     def __enter__(self) -> Self:
         return self
@@ -123,7 +128,9 @@ class Cases:
     def csv(self, query: Query = EVERYTHING) -> bytes:
         with self._database.snapshot() as db:
             issuers, cases = search.issuers(db), search.listed(db, query)
-            return worklist_csv(search.csv_row(case, issuers.get(case.id, "")) for case in cases)
+            # Each row is written as it is fetched. SQLite lets other threads run at each fetch, and
+            # without that a save would wait its turn after every one of its statements.
+            return streamed_csv(search.csv_row(case, issuers.get(case.id, "")) for case in cases)
 
     def next_case(self, after: str | None = None, query: Query = EVERYTHING) -> str | None:
         with self._database.read() as db:
@@ -164,16 +171,57 @@ class Cases:
     def force(self, case_id: str, user: str | None = None) -> None:
         """Analyse it even though it does not look like a chest radiograph."""
         with self._database.write() as db:
-            _require_draft(db, case_id)
+            versions.require_unsigned(db, case_id)
             studies.force(db, case_id)
             audit.note(db, case_id, "analysis forced", user)
         self._wake()
 
     def correct(self, case_id: str, view: int, correction: Correction, user: str | None = None) -> None:
         with self._database.write() as db:
-            _require_draft(db, case_id)
+            versions.require_unsigned(db, case_id)
             studies.correct(db, case_id, view, correction)
             audit.note(db, case_id, "orientation corrected", user, f"view {view + 1}")
+        self._wake()
+
+    def details(self, case_id: str) -> Details | None:
+        """What `identify` can change. None when a DICOM file gives it."""
+        with self._database.read() as db:
+            return filing.details_of(db, case_id)
+
+    def identify(self, case_id: str, details: Details, input_revision: int, user: str | None = None) -> None:
+        """Gives a PNG or JPEG case its patient, date and views. `input_revision` is the record's."""
+        with self._database.write() as db:
+            filing.identify(db, case_id, details, input_revision, user)
+        self._wake()
+
+    def merge_candidates(self, case_id: str, words: str = "") -> list[Summary]:
+        with self._database.snapshot() as db:
+            return filing.candidates(db, case_id, words)
+
+    def merge(
+        self, case_id: str, input_revision: int, other_id: str, other_revision: int, user: str | None = None
+    ) -> None:
+        """The other case goes. `other_revision` is that of its report, as the user has read it."""
+        with self._moving_views() as db:
+            filing.merge(
+                db, self._pixels, self.limits, case_id, input_revision, other_id, other_revision, user
+            )
+
+    def split(self, case_id: str, view: int, input_revision: int, user: str | None = None) -> str:
+        """The id of the view's new case."""
+        with self._moving_views() as db:
+            self._importer.require_room_for_case(db)
+            return filing.split(db, self._pixels, case_id, view, input_revision, user)
+
+    @contextmanager
+    def _moving_views(self) -> Iterator[Connection]:
+        try:
+            with self._database.write() as db:
+                yield db
+        finally:
+            # What this leaves, the next start removes.
+            with suppress(StorageError):
+                self._prune_pixels()
         self._wake()
 
     def analysis(self, case_id: str, k: int = 5) -> Analysis:
@@ -228,8 +276,3 @@ class Cases:
     def _wake(self) -> None:
         if self._analyst:
             self._analyst.wake()
-
-
-def _require_draft(db: Connection, case_id: str) -> None:
-    if search.case_row(db, case_id)["status"] != "draft":
-        raise Conflict("This report has been signed. Amend it first.")

@@ -12,7 +12,7 @@ from filelock import FileLock
 from medassist.worklist.errors import StorageError, storage_errors
 from medassist.worklist.search import INDEXES, fold
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 # From each version to the next. No model of version 1 marked a finding, so the defaults are the truth.
 _MIGRATIONS = {
     1: """
@@ -45,6 +45,15 @@ _MIGRATIONS = {
         INSERT INTO authors SELECT id, column1, NULL, '', 0
         FROM cases, (VALUES ('indication'), ('comparison'), ('technique'), ('findings'), ('impression'))
         WHERE revision > 0 AND status = 'draft';
+    """,
+    2: """
+        ALTER TABLE views ADD COLUMN filed INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE views ADD COLUMN losses TEXT NOT NULL DEFAULT '{}';
+        CREATE INDEX filed_views ON views (digest) WHERE filed;
+        DROP INDEX IF EXISTS cases_by_urgency;
+        DROP INDEX IF EXISTS cases_by_date;
+        DROP INDEX IF EXISTS drafts_by_urgency;
+        DROP INDEX IF EXISTS drafts_by_date;
     """,
 }
 

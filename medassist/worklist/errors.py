@@ -16,6 +16,10 @@ class Conflict(MedAssistError):
     """The report is no longer as the caller last saw it."""
 
 
+class NotAllowed(MedAssistError):
+    """The user's role does not allow this."""
+
+
 class AnalysisFailed(MedAssistError):
     """The case is marked as failed, with this message."""
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
@@ -64,7 +65,7 @@ class Importer:
         if len(self._left) >= self._capacity.imports:
             raise Busy(f"{len(self._left)} imports are running, which is the limit. Try again shortly.")
         with self._database.read() as db:
-            self._require_room_for_case(db)
+            self.require_room_for_case(db)
 
     def run(
         self,
@@ -88,8 +89,8 @@ class Importer:
                     skipped.append(Skipped(item.files[0].name, halt))
                 else:
                     try:
-                        case_id, grew = self._import(item, scratch, user, first=not changed)
-                        changed[case_id] = changed.get(case_id, False) or grew
+                        for case_id, grew in self._import(item, scratch, user, first=not changed).items():
+                            changed[case_id] = changed.get(case_id, False) or grew
                     except MedAssistError as error:
                         if isinstance(error, Busy | StorageError):
                             if not changed:
@@ -130,28 +131,40 @@ class Importer:
             with self._guard:
                 del self._left[scratch]
 
-    def _import(self, item: StudyFiles, scratch: Path, user: str | None, first: bool) -> tuple[str, bool]:
+    def _import(self, item: StudyFiles, scratch: Path, user: str | None, first: bool) -> dict[str, bool]:
+        """The cases that have its views, and whether each has grown."""
         if self._stopping:
             raise Busy("MedAssist was stopped before this was stored.")
         if not first:
             PROCESSOR.give_way()
         with _FIRST_STUDIES if first else _LATER_STUDIES:
             study = [_staged(image, scratch) for image in item.read(limits=self._limits).views]
+        study[0] = replace(study[0], losses={_as_text(line): uid for line, uid in item.lost.items()})
         with self._database.write() as db:
-            case_id = studies.case_of(db, study)
-            if case_id is None:
-                self._require_room_for_case(db)
-                case_id = studies.create(db, study)
-            added = studies.add_views(db, case_id, study, self._limits)
-            if added:
-                audit.note(db, case_id, "imported", user, f"{added} view{'s' * (added > 1)}")
+            homes = studies.filed_cases(db, study)
+            grew = dict.fromkeys(homes.values(), False)
+            if rest := [view for view in study if view.digest not in homes]:
+                case_id, grew[case_id] = self._store(db, rest, user)
+                homes |= {view.digest: case_id for view in rest}
             # Known views are written again, which mends a damaged copy.
-            self._pixels.add(case_id, scratch, {view.digest for view in study})
-        self._pixels.settle(case_id)
+            for case_id in grew:
+                self._pixels.add(case_id, scratch, [each for each, home in homes.items() if home == case_id])
+        for case_id in grew:
+            self._pixels.settle(case_id)
         self._on_stored()
+        return grew
+
+    def _store(self, db: Connection, study: Sequence[StoredView], user: str | None) -> tuple[str, bool]:
+        case_id = studies.case_of(db, study)
+        if case_id is None:
+            self.require_room_for_case(db)
+            case_id = studies.create(db, study)
+        added = studies.add_views(db, case_id, study, self._limits)
+        if added:
+            audit.note(db, case_id, "imported", user, f"{added} view{'s' * (added > 1)}")
         return case_id, bool(added)
 
-    def _require_room_for_case(self, db: Connection) -> None:
+    def require_room_for_case(self, db: Connection) -> None:
         waiting, most = analyses.count_waiting(db, new_only=True), self._capacity.cases
         if waiting >= self._capacity.waiting:
             raise Busy(f"The queue is full: {waiting:,} cases are waiting for analysis. Try again later.")
@@ -160,7 +173,11 @@ class Importer:
 
 
 def _staged(image: Image, scratch: Path) -> StoredView:
-    # A file's name on POSIX may hold bytes that are not text.
-    source, *warnings = (text.encode(errors="replace").decode() for text in (image.source, *image.warnings))
+    source, *warnings = map(_as_text, (image.source, *image.warnings))
     view = View(source, image.header, tuple(warnings))
     return StoredView(stage(image.pixels, scratch, image.overlay), view, pixel_count=image.pixels.size)
+
+
+def _as_text(words: str) -> str:
+    """A file's name on POSIX may hold bytes that are not text."""
+    return words.encode(errors="replace").decode()

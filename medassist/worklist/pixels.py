@@ -6,7 +6,7 @@ It holds the view as the viewer shows it. A second file says where any overlay i
 import os
 import shutil
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
@@ -66,6 +66,28 @@ class PixelStore:
             (scratch / f"{digest}{_PACKED}").replace(folder / f"{digest}{_PACKED}")
         _sync(folder)
         _sync(self._folder)
+
+    def hand_over(self, giver: str, taker: str, digests: Iterable[str]) -> None:
+        """Copies. `prune` then takes them from whichever case the database does not give them to."""
+        self._marker(giver).touch()
+        self._marker(taker).touch()
+        folder = self._folder / taker
+        folder.mkdir(exist_ok=True)
+        for digest in digests:
+            for path in (self._folder / giver).glob(f"{digest}.*"):
+                with path.open("rb") as original, _written(folder / path.name) as copy:
+                    shutil.copyfileobj(original, copy)
+        _sync(folder)
+        _sync(self._folder)
+
+    def prune(self, digests_of: Callable[[str], Collection[str]]) -> None:
+        """Leaves each unsettled case the pixels of its views, and no others."""
+        for marker in self._folder.glob("*.unsettled"):
+            kept = digests_of(marker.stem)
+            for path in (self._folder / marker.stem).glob("*"):
+                if path.name.partition(".")[0] not in kept:
+                    path.unlink()
+        self.remove_uncommitted(lambda case_id: bool(digests_of(case_id)))
 
     def settle(self, case_id: str) -> None:
         self._marker(case_id).unlink(missing_ok=True)

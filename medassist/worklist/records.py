@@ -15,7 +15,7 @@ from medassist.reports.report import Report, ReportStatus, Sections
 
 State = Literal["waiting", "analysed", "not chest", "failed"]
 Order = Literal["urgency", "date"]
-Fate = Literal["replaced", "discarded", "set aside"]
+Fate = Literal["replaced", "discarded", "set aside", "merged in"]
 
 MAX_SECTION = 100_000
 MAX_EDITOR_STATE = 2_000_000
@@ -100,7 +100,7 @@ class UnsignedText:
     text: str
     author: str | None
     fate: Fate
-    """Replaced from another tab, discarded with its amendment, or set aside for the text of another tab."""
+    """Replaced from another tab, discarded with its amendment, set aside for another text, or merged in."""
     user: str | None
     """Who did that."""
     time: datetime

@@ -51,8 +51,13 @@ CREATE TABLE views (
     pixels INTEGER NOT NULL,
     quarter_turns INTEGER NOT NULL DEFAULT 0,
     invert INTEGER NOT NULL DEFAULT 0,
+    -- A person merged or split its case, so the view stays here when its file comes again.
+    filed INTEGER NOT NULL DEFAULT 0,
+    -- For each warning of a view that could not be read, that view's SOP Instance UID.
+    losses TEXT NOT NULL DEFAULT '{}',
     PRIMARY KEY (case_id, position)
 );
+CREATE INDEX filed_views ON views (digest) WHERE filed;
 
 CREATE TABLE analyses (
     case_id TEXT PRIMARY KEY REFERENCES cases ON DELETE CASCADE,

@@ -15,9 +15,9 @@ from medassist.worklist.records import Query, Results, Summary
 
 # A case without a study date sorts by the day of its import.
 _WHEN = "coalesce(nullif(study_date, ''), strftime('%Y%m%d', imported)) DESC, study_time DESC, imported DESC"
-_DONE = "status != 'draft' AND views <= reported_views"
+_DONE = "status IN ('signed', 'amended') AND views <= reported_views"
 _ORDERS = {"urgency": f"{_DONE}, urgency DESC, imported", "date": _WHEN}
-_DRAFT = "status = 'draft'"
+_DRAFT = "status IN ('draft', 'preliminary')"
 # With these, the top of the list and the next draft are found without sorting.
 INDEXES = "".join(
     f"CREATE INDEX cases_by_{name} ON cases ({order});"
@@ -102,6 +102,17 @@ def next_unsigned(db: Connection, query: Query, after: str | None) -> str | None
             if previous == after:
                 return following
         return None if first == after else first
+
+
+def drafts_near(db: Connection, case_id: str, words: str) -> Iterator[Summary]:
+    """The others that have neither another patient's id nor another day, nearest in the order of import."""
+    case = case_row(db, case_id)
+    where, values = _filter(Query(words, status="draft"))
+    alike = "id != ? AND (? = '' OR patient_id IN ('', ?)) AND (? = '' OR study_date IN ('', ?))"
+    own = [case[column] for column in ("id", "patient_id", "patient_id", "study_date", "study_date", "id")]
+    nearest = "abs(rowid - (SELECT rowid FROM cases WHERE id = ?))"
+    query = f"SELECT id FROM cases {where} AND {alike} ORDER BY {nearest}"
+    return (summary(case_row(db, row["id"])) for row in db.execute(query, values + own).fetchall())
 
 
 def earlier_studies(db: Connection, case_id: str) -> tuple[Summary, ...]:

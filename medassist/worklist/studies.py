@@ -1,11 +1,10 @@
 """A case's views: adding them, and putting their orientation right."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from hashlib import sha256
-from pathlib import PurePosixPath
 from sqlite3 import Connection
 from uuid import uuid4
 
@@ -15,18 +14,20 @@ from pydantic import TypeAdapter
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Header, Image, Mask, Patient, Study
 from medassist.imaging.grouping import LOST_VIEW
-from medassist.imaging.identity import examination_key, merged, owner_of, study_key
+from medassist.imaging.identity import different_patients, examination_key, merged, owner_of, study_key
 from medassist.imaging.limits import Limits
 from medassist.imaging.orientation import Correction
 from medassist.reports.report import Report, Sections
 from medassist.reports.technique import indication_of, technique_of
 from medassist.worklist import versions
+from medassist.worklist.details import is_picture
 from medassist.worklist.pixels import WHITE, Levels
 from medassist.worklist.records import Edit, View
 from medassist.worklist.search import case_row, fold
 
 _HEADER = TypeAdapter(Header)
 # A case's key is its examination's, a colon and its id. An older case has its header's `study_key`.
+_BY_HAND = "by hand"
 _SAME_EXAMINATION = """
     SELECT id FROM cases WHERE study_key > :examination || ':' AND study_key < :examination || ';'
         AND (:patient = '' OR patient_id IN (:patient, ''))
@@ -43,6 +44,13 @@ class StoredView:
     original: View
     correction: Correction = field(default_factory=Correction)
     pixel_count: int = 0
+    filed: bool = False
+    """A person merged or split its case."""
+    losses: Mapping[str, str] = field(default_factory=dict)
+    """For each warning of a view that could not be read, that view's SOP Instance UID."""
+
+    def with_header(self, header: Header) -> "StoredView":
+        return replace(self, original=replace(self.original, header=header))
 
     @property
     def corrected(self) -> View:
@@ -68,15 +76,30 @@ def views(db: Connection, case_id: str) -> tuple[StoredView, ...]:
             View(row["source"], _HEADER.validate_json(row["header"]), tuple(json.loads(row["warnings"]))),
             Correction(row["quarter_turns"], bool(row["invert"])),
             row["pixels"],
+            bool(row["filed"]),
+            json.loads(row["losses"]),
         )
         for row in db.execute("SELECT * FROM views WHERE case_id = ? ORDER BY position", (case_id,))
     )
 
 
+def digests(db: Connection, case_id: str) -> set[str]:
+    return {row["digest"] for row in db.execute("SELECT digest FROM views WHERE case_id = ?", (case_id,))}
+
+
 def views_of(db: Connection, report: Report) -> tuple[StoredView, ...]:
-    """As they were at the signature, if there is one: without later views or corrections."""
-    pairs = zip(views(db, report.case_id), versions.corrections(db, report), strict=False)
-    return tuple(replace(view, correction=correction) for view, correction in pairs)
+    """As they were at the signature, if there is one: without later views, corrections or details."""
+    then = zip(views(db, report.case_id), versions.corrections(db, report), report.headers, strict=False)
+    return tuple(
+        replace(_as_detailed(view, header), correction=correction) for view, correction, header in then
+    )
+
+
+def _as_detailed(view: StoredView, header: Header) -> StoredView:
+    own = view.original.header
+    if not is_picture(own):
+        return view
+    return view.with_header(replace(header, spacing=own.spacing, pixel_aspect=own.pixel_aspect))
 
 
 def view_at(db: Connection, case_id: str, position: int) -> StoredView:
@@ -111,9 +134,28 @@ def case_of(db: Connection, study: Sequence[StoredView]) -> str | None:
     return owner_of(header.patient, patients, bool(header.study.uid))
 
 
-def create(db: Connection, study: Sequence[StoredView]) -> str:
-    """A case for this study, as yet without views."""
-    case_id, examination = str(uuid4()), examination_key(header_of(study))
+def filed_cases(db: Connection, study: Sequence[StoredView]) -> dict[str, str]:
+    """By digest, the cases in which a person has put any of these views."""
+    found = {}
+    for view in study:
+        header = view.original.header
+        for row in db.execute("SELECT case_id, header FROM views WHERE filed AND digest = ?", (view.digest,)):
+            stored = _HEADER.validate_json(row["header"])
+            if stored.study.uid == header.study.uid and not different_patients(
+                stored.patient, header.patient
+            ):
+                found[view.digest] = row["case_id"]
+    return found
+
+
+def close_to_imports(db: Connection, case_id: str) -> None:
+    db.execute("UPDATE cases SET study_key = ? WHERE id = ?", (f"{_BY_HAND}:{case_id}", case_id))
+
+
+def create(db: Connection, study: Sequence[StoredView], by_hand: bool = False) -> str:
+    """A case for this study, as yet without views. No import adds to one that is made `by_hand`."""
+    case_id = str(uuid4())
+    examination = _BY_HAND if by_hand else examination_key(header_of(study))
     columns = {
         "id": case_id,
         "study_key": f"{examination}:{case_id}" if examination else _pixel_key(study),
@@ -128,57 +170,61 @@ def add_views(db: Connection, case_id: str, study: Sequence[StoredView], limits:
     """How many of them were new to the case."""
     known = {view.digest: view for view in views(db, case_id)}
     new = {view.digest: view for view in study if view.digest not in known}
-    if len(known) + len(new) > limits.views:
-        raise MedAssistError(f"Its study would have more than {limits.views} views, which is the limit.")
-    if sum(view.pixel_count for view in (known | new).values()) > limits.case_pixels:
-        raise MedAssistError(
-            f"Its study would have more than {limits.case_pixels:,} pixels, which is the limit."
-        )
-    for position, stored in enumerate(new.values(), len(known)):
-        view = stored.original
-        header = _HEADER.dump_json(view.header).decode()
-        db.execute(
-            "INSERT INTO views (case_id, position, digest, source, header, warnings, pixels) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (
-                case_id,
-                position,
-                stored.digest,
-                view.source,
-                header,
-                json.dumps(view.warnings),
-                stored.pixel_count,
-            ),
-        )
+    require_within(limits, list((known | new).values()))
     if new:
-        _forget_losses(db, case_id, list(known.values()), study, list(new.values()))
-        columns = _listed(list((known | new).values())) | {"views": len(known) + len(new)}
-        settings = ", ".join(f"{name} = :{name}" for name in columns)
-        db.execute(f"UPDATE cases SET {settings} WHERE id = :id", columns | {"id": case_id})
-        _input_changed(db, case_id)
+        earlier = _without_unnamed_losses(list(known.values()), study, list(new.values()))
+        replace_views(db, case_id, [*earlier, *new.values()])
     return len(new)
 
 
-def _forget_losses(
-    db: Connection,
-    case_id: str,
-    known: Sequence[StoredView],
-    study: Sequence[StoredView],
-    new: Sequence[StoredView],
-) -> None:
-    """A lost view is found once a new one has its file's name, or the study comes again, larger and whole."""
-    names = {PurePosixPath(view.original.source).name + LOST_VIEW for view in new}
+def require_within(limits: Limits, study: Sequence[StoredView]) -> None:
+    if len(study) > limits.views:
+        raise MedAssistError(f"Its study would have more than {limits.views} views, which is the limit.")
+    if sum(view.pixel_count for view in study) > limits.case_pixels:
+        raise MedAssistError(
+            f"Its study would have more than {limits.case_pixels:,} pixels, which is the limit."
+        )
+
+
+def replace_views(db: Connection, case_id: str, study: Sequence[StoredView]) -> None:
+    """The case's row and its unsigned report follow, and it is analysed again."""
+    db.execute("DELETE FROM views WHERE case_id = ?", (case_id,))
+    instances = {view.original.header.sop_instance_uid for view in study}
+    for position, stored in enumerate(study):
+        view, losses = stored.original, stored.losses
+        row = {
+            "case_id": case_id,
+            "position": position,
+            "digest": stored.digest,
+            "source": view.source,
+            "header": _HEADER.dump_json(view.header).decode(),
+            "warnings": json.dumps([each for each in view.warnings if losses.get(each) not in instances]),
+            "pixels": stored.pixel_count,
+            "quarter_turns": stored.correction.quarter_turns,
+            "invert": stored.correction.invert,
+            "filed": stored.filed,
+            "losses": json.dumps(dict(losses)),
+        }
+        db.execute(f"INSERT INTO views ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+    columns = _listed(study) | {"views": len(study)}
+    settings = ", ".join(f"{name} = :{name}" for name in columns)
+    db.execute(f"UPDATE cases SET {settings} WHERE id = :id", columns | {"id": case_id})
+    _input_changed(db, case_id)
+
+
+def _without_unnamed_losses(
+    known: Sequence[StoredView], study: Sequence[StoredView], new: Sequence[StoredView]
+) -> Iterator[StoredView]:
+    """A lost view whose UID is not known is found once the study comes again, larger and whole."""
     is_whole = {view.digest for view in known} <= {view.digest for view in study} and not any(
         warning.endswith(LOST_VIEW) for view in study for warning in view.original.warnings
     )
-    for position, view in enumerate(known):
-        losses = [warning for warning in view.original.warnings if warning.endswith(LOST_VIEW)]
-        all_found = is_whole and len(new) >= len(losses)
-        if found := {loss for loss in losses if all_found or PurePosixPath(loss).name in names}:
-            kept = json.dumps([warning for warning in view.original.warnings if warning not in found])
-            db.execute(
-                "UPDATE views SET warnings = ? WHERE case_id = ? AND position = ?", (kept, case_id, position)
-            )
+    for view in known:
+        warnings = view.original.warnings
+        losses = {warning for warning in warnings if warning.endswith(LOST_VIEW)}
+        if is_whole and len(new) >= len(losses):
+            warnings = tuple(each for each in warnings if each not in losses or each in view.losses)
+        yield replace(view, original=replace(view.original, warnings=warnings))
 
 
 def correct(db: Connection, case_id: str, position: int, correction: Correction) -> None:

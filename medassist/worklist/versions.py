@@ -14,12 +14,13 @@ from medassist.analysis import Override, checked_overrides
 from medassist.errors import MedAssistError
 from medassist.findings.vocabulary import VOCABULARY
 from medassist.imaging.orientation import Correction
-from medassist.reports.report import Report, Signature
+from medassist.reports.report import Preliminary, Report, Signature
 from medassist.reports.technique import technique_of
 from medassist.reports.verdicts import stated_findings
 from medassist.worklist import audit, authorship
 from medassist.worklist.errors import Conflict
 from medassist.worklist.records import MAX_NAME, Basis, Edit, check_text
+from medassist.worklist.roles import Role
 from medassist.worklist.search import case_row, fold
 
 _REPORT = TypeAdapter(Report)
@@ -41,6 +42,16 @@ def history(db: Connection, case_id: str) -> tuple[Report, ...]:
     case_row(db, case_id)
     rows = db.execute("SELECT report FROM reports WHERE case_id = ? ORDER BY version", (case_id,))
     return tuple(_REPORT.validate_json(row["report"]) for row in rows)
+
+
+def require_unsigned(db: Connection, case_id: str) -> None:
+    if latest(db, case_id)[0].signature:
+        raise Conflict("This report has been signed. Amend it first.")
+
+
+def was_signed(db: Connection, case_id: str) -> bool:
+    """In any version, and if only by a trainee."""
+    return any(report.status != "draft" for report in history(db, case_id))
 
 
 def corrections(db: Connection, report: Report) -> tuple[Correction, ...]:
@@ -108,7 +119,15 @@ def save(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | Non
     audit.note_once(db, case_id, "edited", user)
 
 
-def sign(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | None, signer: str) -> None:
+def sign(
+    db: Connection,
+    case_id: str,
+    edit: Edit,
+    basis: Basis,
+    user: str | None,
+    signer: str,
+    role: Role = "reader",
+) -> None:
     shown, signer = " ".join(signer.split()), " ".join((user or signer).split())
     # A tab sends the name that it shows.
     if basis.tab and shown not in ("", signer):
@@ -126,14 +145,21 @@ def sign(db: Connection, case_id: str, edit: Edit, basis: Basis, user: str | Non
         raise Conflict("The text changed after you clicked Sign, so it was not signed. Sign it again.")
     if basis.input_revision not in (None, case["input_revision"]):
         raise MedAssistError(
-            "This case's images have changed since you opened it, so it was not signed. "
+            "This case's patient or images have changed since you opened it, so it was not signed. "
             "Open it again from the worklist: your text is kept."
         )
     _take_turn(db, case, basis)
     authorship.note_write(db, report, edit.sections, user, basis.tab)
-    authorship.note_signature(db, case_id)
-    put(db, replace(edited(case, report, edit), signature=Signature(signer, datetime.now(UTC))), edit)
-    audit.note(db, case_id, "signed", signer, f"version {report.version}")
+    report, signature = edited(case, report, edit), Signature(signer, datetime.now(UTC))
+    if role == "trainee":
+        authorship.note_preliminary(db, report, user)
+        report = replace(report, preliminary=Preliminary(signature, report.sections, report.headers))
+    else:
+        authorship.note_signature(db, case_id)
+        report = replace(report, signature=signature)
+    put(db, report, edit)
+    action = "signed" if report.signature else "signed as preliminary"
+    audit.note(db, case_id, action, signer, f"version {report.version}")
 
 
 def amend(db: Connection, case_id: str, basis: Basis, user: str | None) -> None:
@@ -148,6 +174,7 @@ def amend(db: Connection, case_id: str, basis: Basis, user: str | None) -> None:
         version=signed.version + 1,
         amends=signed.id,
         signature=None,
+        preliminary=None,
     )
     put(db, amendment, edit)
     audit.note(db, case_id, "amendment started", user, f"version {amendment.version}")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlite3 import Connection
 from uuid import uuid4
 
+from medassist.analysis import Analysis
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Case
 from medassist.library.pictures import erase_leftovers
@@ -14,13 +15,15 @@ from medassist.reports.deidentify import identifiers_in_text
 from medassist.reports.key_images import MOST_KEY_IMAGES, KeyImage
 from medassist.reports.masking import CheckedImage, previews
 from medassist.reports.report import Report, Sections
+from medassist.reports.unsettled import unsettled_findings
 from medassist.reports.verdicts import stated_findings
-from medassist.worklist import analyses, audit, authorship, macros, search, studies, versions
+from medassist.worklist import analyses, audit, authorship, filing, macros, search, studies, versions
 from medassist.worklist.cases import Cases
-from medassist.worklist.errors import NoSuchCase, StorageError, log_fault, storage_errors
+from medassist.worklist.errors import NoSuchCase, NotAllowed, StorageError, log_fault, storage_errors
 from medassist.worklist.priority import PROCESSOR
 from medassist.worklist.records import Basis, Edit, Export, Record, UnsignedText
 from medassist.worklist.reserve import reserve_released
+from medassist.worklist.roles import Role
 
 _FORMATS_WITH_IMAGES = ("pdf", "docx", "dicom-pdf")
 _KEPT = "added to the library"
@@ -64,16 +67,23 @@ class Worklist(Cases):
             return _record(db, case_id)
 
     def sign(
-        self, case_id: str, edit: Edit, basis: Basis, user: str | None = None, signer: str = ""
+        self,
+        case_id: str,
+        edit: Edit,
+        basis: Basis,
+        user: str | None = None,
+        signer: str = "",
+        role: Role = "reader",
     ) -> Record:
         """Signs `edit`, whatever was saved before. `signer` counts only when nobody is logged in.
 
         From a tab, `signer` is the name that it shows, so one that is not `user`'s is refused.
+        A trainee's signature makes the report preliminary.
         """
         with self._database.write() as db:
-            versions.sign(db, case_id, edit, basis, user, signer)
+            versions.sign(db, case_id, edit, basis, user, signer, role)
             record = _record(db, case_id)
-        if record.report.amends and self.in_library(case_id):
+        if record.report.status == "amended" and self.in_library(case_id):
             try:
                 self.add_to_library(case_id, user)
             except Exception as error:  # The report is signed, and the caller must hear that.
@@ -89,6 +99,7 @@ class Worklist(Cases):
     def discard_amendment(self, case_id: str, basis: Basis, user: str | None = None) -> Record:
         with self._database.write() as db:
             versions.discard_amendment(db, case_id, basis, user)
+            filing.restore_signed_details(db, case_id)
             return _record(db, case_id)
 
     def is_behind(self, case_id: str, basis: Basis) -> bool:
@@ -148,13 +159,24 @@ class Worklist(Cases):
                 views = studies.views_of(db, report)[:MOST_KEY_IMAGES]
             return previews(self._with_pixels(case_id, views).views), identifiers_in_text(report)
 
+    def unsettled(self, case_id: str, edit: Edit) -> tuple[str, ...]:
+        """The urgent findings that each wait for the reader's word before this text is signed."""
+        analysis = self._stored_analysis(case_id, edit)
+        return unsettled_findings(analysis, edit.sections) if analysis else ()
+
+    def _stored_analysis(self, case_id: str, edit: Edit) -> Analysis | None:
+        """Runs no model, so a case that it fails on can still be signed and exported."""
+        with self._database.read() as db:
+            if not (self._analyst and analyses.current(db, case_id, self._analyst.assistant.model_version)):
+                return None
+        return self.redraft(case_id, edit.overrides, k=0)
+
     def _unconfirmed(self, case_id: str, report: Report, edit: Edit | None) -> tuple[str, ...]:
         """The model's lines about what it did not assess, as far as the text still has them."""
         with self._database.read() as db:
-            if not (self._analyst and analyses.current(db, case_id, self._analyst.assistant.model_version)):
-                return ()
             edit = edit or versions.latest(db, case_id)[1]
-        draft = self.redraft(case_id, edit.overrides, k=0).draft
+        analysis = self._stored_analysis(case_id, edit)
+        draft = analysis.draft if analysis else None
         marked = [sentence for sentence in (draft.sentences if draft else ()) if sentence.needs_confirmation]
         wordings = (text for sentence in marked for text in (sentence.text, *sentence.alternatives))
         written, confirmed = f"{report.sections.findings} {report.sections.impression}", edit.confirmed_lines
@@ -179,7 +201,10 @@ class Worklist(Cases):
             raise MedAssistError("A case cannot be added to a library that other visitors share.")
         with self._model().alone_with(case_id):
             if not (signed := self.last_signed(case_id)):
-                raise MedAssistError("Sign the report before you add the case to your library.")
+                raise MedAssistError(
+                    "Sign the report before you add the case to your library. "
+                    "A preliminary one waits for a reader."
+                )
             report, case = signed
             text = report.sections
             # The first release stored the list's findings, which may differ from the text's.
@@ -201,12 +226,13 @@ class Worklist(Cases):
         with storage_errors():
             erase_leftovers(self.home / "library", case_id)
 
-    def delete(self, case_id: str, user: str | None = None) -> None:
+    def delete(self, case_id: str, user: str | None = None, role: Role = "administrator") -> None:
         """Leaves only the audit trail. The case goes last, so that after a kill it can be deleted again."""
         with self._model().alone_with(case_id), storage_errors(), reserve_released(self._folder):
             # The pixels go first: on a full disk, the other steps may need the room that they free.
             with self._database.write() as db:
-                search.case_row(db, case_id)
+                if versions.was_signed(db, case_id) and role != "administrator":
+                    raise NotAllowed("Only an administrator can delete a case whose report has been signed.")
                 self._pixels.remove(case_id)
             self.remove_from_library(case_id, user)
             with self._database.write() as db:
@@ -246,7 +272,7 @@ def _to_export(db: Connection, case_id: str, version: int | None, edit: Edit | N
         return report
     if report.signature:
         # A tab that missed the signature holds other text, which nobody has signed.
-        report = replace(report, id=str(uuid4()), signature=None)
+        report = replace(report, id=str(uuid4()), signature=None, preliminary=None)
     return replace(versions.edited(case, report, edit), look_for=versions.look_for(case, edit.overrides))
 
 

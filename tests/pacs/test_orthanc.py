@@ -204,7 +204,11 @@ def test_an_archive_that_caps_its_replies_hides_no_study_in_silence(program, tmp
         orthanc.write_settings(worklist.home)
         for day in days:
             orthanc.upload(encoded(dicom(StudyInstanceUID=uid.generate_uid(), StudyDate=f"2020010{day}")))
-        web, dimse = (open_pacs(worklist).find(StudyQuery(patient_id="TEST-1"), each) for each in PROTOCOLS)
+        query = StudyQuery(patient_id="TEST-1", date_from="2020-01-01")
+        web, dimse = (open_pacs(worklist).find(query, each) for each in PROTOCOLS)
+        orthanc.upload(encoded(dicom(StudyInstanceUID=uid.generate_uid(), StudyDate="")))
+        undated = open_pacs(worklist).find(StudyQuery(patient_id="TEST-1"), PROTOCOLS[0])
+    assert len(undated.studies) >= len(web.studies) and "may be more" in undated.note
     is_one_day = len(set(days)) == 1
     assert (len(web.studies) < 8, "may be more" in web.note) == (is_one_day, is_one_day)
     assert len(dimse.studies) == 5 and "may be more" in dimse.note

@@ -206,3 +206,23 @@ def test_splitting_by_date_ends_when_the_archive_ignores_dates(connect):
     with web_archive(lambda request: as_json(*studies[int(request.query.get("offset", 0)) :])) as url:
         found = connect(url).find(StudyQuery())
     assert len(found.studies) == 5 and "no more than 5" in found.note
+
+
+@pytest.mark.parametrize(
+    ("cap", "dated", "undated", "is_said"), [(3, 4, 1, True), (5, 5, 2, True), (99, 6, 1, False)]
+)
+def test_a_cap_that_can_hide_undated_studies_is_named(connect, cap, dated, undated, is_said):
+    days = [f"2020010{day + 1}" for day in range(dated)] + [""] * undated
+    studies = [{"StudyInstanceUID": f"2.25.{number}", "StudyDate": day} for number, day in enumerate(days)]
+
+    def answer(request):
+        first, dash, last = request.query.get("StudyDate", "").partition("-")
+        matches = [
+            each for each in studies if not dash or (first or "1") <= each["StudyDate"] <= (last or "9")
+        ]
+        return as_json(*matches[:cap][int(request.query.get("offset", 0)) :])
+
+    with web_archive(answer) as url:
+        found = connect(url).find(StudyQuery())
+    assert len(found.studies) == dated + undated * (not is_said)
+    assert ("have no date" in found.note) == is_said

@@ -67,7 +67,9 @@ def test_markup_stays_text(format):
 
 
 @every_format
-def test_names_in_any_script(format):
+def test_names_in_any_script(format, request):
+    if "pdf" in format:
+        request.getfixturevalue("cjk_font")
     for name in NAMES:
         text = exported_text(with_patient(name=name), format)
         assert [part for part in re.split("[=^]", name) if part not in text] == []

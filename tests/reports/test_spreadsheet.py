@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from medassist.reports.exports import worklist_csv
+from medassist.reports.spreadsheet import streamed_csv
 from tests.reports.samples import any_text, seeded
 
 
@@ -31,3 +32,14 @@ def test_round_trip(cells):
     for cell, back in zip(cells, row, strict=True):
         assert back in (cell, f"'{cell}")
         assert not back.lstrip().startswith(("=", "+", "-", "@"))
+
+
+def test_a_streamed_row_is_written_before_the_next_is_made():
+    row = {}
+
+    def rows():
+        for number in range(3):
+            row["Case"] = f"={number}"
+            yield row
+
+    assert read(streamed_csv(rows())) == [["Case"], ["'=0"], ["'=1"], ["'=2"]]

@@ -174,18 +174,22 @@ def test_too_many_imports_at_once_are_refused_and_progress_counts_the_running_on
 
 
 @pytest.mark.parametrize(
-    ("again", "stays"),
+    ("again", "own_uids", "stays"),
     [
-        ({"b.dcm": 1}, False),
-        ({"a.dcm": 0, "renamed.dcm": 1}, False),
-        ({"a.dcm": 0}, True),
-        ({"c.dcm": 2}, True),
+        ({"b.dcm": 1}, True, False),
+        ({"renamed.dcm": 1}, True, False),
+        ({"a.dcm": 0}, True, True),
+        ({"b.dcm": 2}, True, True),
+        ({"a.dcm": 0, "b.dcm": 2}, True, True),
+        ({"a.dcm": 0, "renamed.dcm": 1}, False, False),
+        ({"b.dcm": 2}, False, True),
     ],
 )
-def test_the_warning_of_a_lost_view_ends_when_the_view_arrives(worklist, tmp_path, again, stays):
+def test_the_warning_of_a_lost_view_ends_when_the_view_arrives(worklist, tmp_path, again, own_uids, stays):
     def write(folder, seeds):
         for name, seed in seeds.items():
-            write_dicom(tmp_path / folder / name, seed, StudyInstanceUID="1.2.3")
+            instance = f"1.2.3.4.{seed * own_uids}"
+            write_dicom(tmp_path / folder / name, seed, StudyInstanceUID="1.2.3", SOPInstanceUID=instance)
         return tmp_path / folder
 
     def is_warned():

@@ -24,9 +24,11 @@ def old_home(home):
 
 def test_a_worklist_of_version_1_opens_whole(old_home):
     tables = ("views", "analyses", "reports", "audit", "macros")
-    before = [ask(old_home, f"SELECT * FROM {table}") for table in tables]
+    columns = {table: [row[1] for row in ask(old_home, f"PRAGMA table_info({table})")] for table in tables}
+    questions = [f"SELECT {', '.join(columns[table])} FROM {table}" for table in tables]
+    before = [ask(old_home, question) for question in questions]
     with Worklist(old_home, StandIn(old_home)) as worklist:
-        assert [ask(old_home, f"SELECT * FROM {table}") for table in tables] == before
+        assert [ask(old_home, question) for question in questions] == before
         (signed,), (edited,) = (worklist.search(Query(status=each)).rows for each in ("signed", "draft"))
         assert (signed.findings, signed.look_for, edited.look_for) == (("cardiomegaly",), (), ())
         assert b"Signed by Test Signer" in worklist.export(signed.id, "txt").content
@@ -51,10 +53,17 @@ def test_a_draft_of_version_1_is_kept_when_somebody_writes_over_it(old_home):
         assert "My words." in [kept.text for kept in worklist.unsigned_texts(draft.id)]
 
 
-def test_a_migrated_worklist_has_the_columns_of_a_new_one(old_home, tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_migrated_worklist_has_the_columns_of_a_new_one(old_home, tmp_path, version):
+    if version == 2:
+        with closing(sqlite3.connect(old_home / "worklist/worklist.sqlite")) as db:
+            db.create_function("fold", 1, str.lower)
+            index = "CREATE INDEX drafts_by_date ON cases (imported) WHERE status = 'draft';"
+            db.executescript(f"{database._MIGRATIONS[1]} {index} PRAGMA user_version = 2;")
     for home in (old_home, old_home, tmp_path):
         Worklist(home).close()
-    columns = [f"PRAGMA table_info({table})" for table in ("cases", "authors", "unsigned_texts")]
+    columns = [f"PRAGMA table_info({table})" for table in ("cases", "views", "authors", "unsigned_texts")]
+    columns.append("SELECT sql FROM sqlite_master WHERE name LIKE 'drafts_by_%' ORDER BY name")
     for question in (*columns, "SELECT name FROM sqlite_master ORDER BY name", "PRAGMA user_version"):
         assert ask(old_home, question) == ask(tmp_path, question)
 

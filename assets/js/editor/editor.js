@@ -49,7 +49,7 @@ export function editOf(record, analysis) {
   const { placed, said, displaced } = stored;
   const edit = { sections, overrides, model_version, analysis, draft: stored.draft.map(withEvidence), placed, said, displaced };
   // The draft is another one after a corrected image, a further view or a new model.
-  return analysis && record.status === "draft" ? withAnalysis(edit, analysis) : edit;
+  return analysis && !record.signature ? withAnalysis(edit, analysis) : edit;
 }
 
 export function payloadOf({ sections, overrides, model_version, draft, placed, said, displaced }) {

@@ -50,7 +50,7 @@ export function openExport(version = null) {
 
   const choice = ([format, label]) => button(label, () => save(format), { autofocus: format === lastFormat });
   const dialog = openDialog(version ? `Export version ${version}` : "Export the report", [
-    !version && !state.record.signature && el("p", { class: "muted" }, "The report is not signed, so the file is marked as a draft."),
+    !version && !state.record.signature && el("p", { class: "muted" }, state.record.preliminary ? "No reader has signed the report, so the file is marked as preliminary." : "The report is not signed, so the file is marked as a draft."),
     el("div", { class: "formats" }, Object.entries(formats).map(choice)),
     el("label", { class: "tick" }, deidentify, "De-identify for teaching"),
     teaching,

@@ -13,6 +13,9 @@ import { locate, withoutLine } from "./sentences.js";
 /** @type {Record<string, string>} */
 const KEYS = { new: "n", improved: "i", worse: "w", unchanged: "u", resolved: "r", removed: "r" };
 
+/** @type {(earlier?: {subtitle: string}) => string} */
+export const comparisonWith = (earlier) => (earlier ? `Chest radiograph of ${earlier.subtitle}.` : "");
+
 /**
  * The Comparison of a report that nobody has written in yet.
  * @template {{sections: Record<string, string>}} Edit
@@ -23,7 +26,7 @@ const KEYS = { new: "n", improved: "i", worse: "w", unchanged: "u", resolved: "r
  */
 export const withComparison = (edit, record, earlier) =>
   earlier && !record.edited && !edit.sections.comparison
-    ? { ...edit, sections: { ...edit.sections, comparison: `Chest radiograph of ${earlier.subtitle}.` } }
+    ? { ...edit, sections: { ...edit.sections, comparison: comparisonWith(earlier) } }
     : edit;
 
 /** @type {() => [string, Sentences][]} */

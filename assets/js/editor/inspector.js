@@ -25,10 +25,10 @@ export const openMarks = (lines) => [...new Set(lines.flatMap((line) => line.loo
 
 /** The two answers to a mark. `around` is given the work to do, for a caller that must wait for it. */
 export function answers(name, around = (work) => work()) {
-  const answer = (label, decide) =>
+  const answer = (label, key, decide) =>
     // The next mark takes this one's place, where the second half of a double click would hit it.
-    button(label, async ({ detail }) => detail > 1 || around(() => overrule(name, decide)), { "aria-label": `${capital(name)}: ${label.toLowerCase()}` });
-  return [answer("Present", accepted), answer("Not present", () => ({ present: false }))];
+    button(label, async ({ detail }) => detail > 1 || around(() => overrule(name, decide)), { "aria-label": `${capital(name)}: ${label.toLowerCase()}`, "data-answer": key });
+  return [answer("Present", "+", accepted), answer("Not present", "-", () => ({ present: false }))];
 }
 
 function details(sentence) {

@@ -9,7 +9,7 @@ import { bothTexts, sentencesBeyond } from "./merge.js";
 /** @typedef {import("./merge.js").Side} Side */
 /**
  * @typedef {import("./merge.js").Content & {revision: number, version: number, signature: ?{signer: string},
- *   authors: Record<string, ?string>}} Stored A report as the server holds it.
+ *   preliminary: ?{signer: string, time: string}, authors: Record<string, ?string>}} Stored A report as the server holds it.
  */
 
 /** @type {?{before: Stored, after: Stored}} The changes that the user has not dismissed yet. */
@@ -40,6 +40,7 @@ export function difference(before, after) {
 function headline(before, after) {
   if (after.version < before.version) return "The amendment was discarded. Its text is under Versions.";
   if (after.signature && (!before.signature || after.version > before.version)) return `${after.signature.signer} signed version ${after.version}.`;
+  if (after.preliminary && after.preliminary.time !== before.preliminary?.time) return `${after.preliminary.signer} signed it as preliminary.`;
   return after.version > before.version && "An amendment was started in another tab.";
 }
 

@@ -11,10 +11,11 @@ import { catchUp, CONFLICT } from "./colleagues.js";
 import { communication } from "./critical.js";
 import { addSentence, change, editOf, payloadOf, redraftsDone } from "./editor.js";
 import { areaOf, selectLine } from "./fields.js";
-import { answers, openMarks } from "./inspector.js";
+import { openMarks } from "./inspector.js";
 import { unexpandedMacros } from "./macros.js";
 import { difference, dismissNews, unreadNews } from "./news.js";
 import { linesToConfirm, linesToSettle, withConfirmed, withoutLine } from "./sentences.js";
+import { questions } from "./settling.js";
 
 const SIGNER = "medassist-signer";
 // Nothing outlives a visit to the demo.
@@ -44,7 +45,7 @@ async function write(action, body, refusal) {
 
 async function sign(signer) {
   const edit = withConfirmed(state.edit, state.edit.placed);
-  const record = await write("sign", { edit: payloadOf(edit), basis: basis(), signer }, "Not signed.");
+  const record = await write("sign", { edit: payloadOf(edit), basis: basis(), signer, only_if_settled: true }, "Not signed.");
   if (!record) return;
   settle(edit);
   update({ record, edit });
@@ -57,17 +58,19 @@ async function askToSign() {
   await redraftsDone();
   if (!isCurrent() || !opened || !isEditable() || document.querySelector("#room dialog")) return;
   if (hasClash()) return notify("Choose between your text and the other before you sign.", { kind: "warn" });
-  const { user } = state.session;
-  const signer = el("input", { value: user ?? signerStore().getItem(SIGNER) ?? "", required: true, readonly: Boolean(user), maxlength: 64, autofocus: true });
+  const { user, role } = state.session;
+  const signer = el("input", { value: user ?? signerStore().getItem(SIGNER) ?? "", required: true, readonly: Boolean(user), maxlength: 64 });
+  // An answer that is pressed too early must not land in a remembered name.
+  signer.autofocus = !signer.value;
   const review = el("div", { class: "stack" });
   const submit = el("button", { class: "primary", form: "signing", disabled: true }, "Sign report");
   const critical = communication();
   let told = "";
-  const form = el("form", { id: "signing", class: "stack" }, review, critical.node, el("label", { class: "pair" }, "Signed by", signer));
-  const dialog = openDialog("Sign the report", form, { actions: [button("Keep editing", () => dialog.close()), submit] });
+  const form = el("form", { id: "signing", class: "stack", tabindex: -1, autofocus: !signer.autofocus }, review, critical.node, el("label", { class: "pair" }, "Signed by", signer));
+  const dialog = openDialog(role === "trainee" ? "Sign as preliminary" : "Sign the report", form, { actions: [button("Keep editing", () => dialog.close()), submit] });
 
-  // Settling a mark means looking at the images, so the dialog stays off them.
-  dialog.classList.toggle("aside", linesToSettle(state.edit).length > 0);
+  // Settling or confirming a line means looking at the images, so the dialog stays off them.
+  dialog.classList.toggle("aside", state.edit.placed.some((line) => line.needs_confirmation) || linesToSettle(state.edit).length > 0);
 
   /** Nothing can be signed, or answered twice, while an answer is still rewriting the text. */
   async function settling(work) {
@@ -75,49 +78,38 @@ async function askToSign() {
     await work().finally(() => (review.inert = false)).finally(showReview);
   }
 
-  function marksToSettle(marks) {
-    const rewrite = (line) => {
-      dialog.close();
-      selectLine(line);
-    };
-    return el(
-      "section",
-      { class: "callout warn settle", "aria-label": "Marks to settle" },
-      el("p", {}, "The model could not rule these out. Look at the images, and settle each before you sign:"),
-      el(
-        "ul",
-        { class: "rows" },
-        openMarks(marks).map((name) => el("li", {}, el("span", {}, el("strong", {}, capital(name))), answers(name, settling))),
-        marks.map((line) => el("li", {}, el("span", {}, `${capital(line.section)}: “${line.text}”`), button("Rewrite", () => rewrite(line)))),
-      ),
-    );
+  function rewrite(line) {
+    dialog.close();
+    selectLine(line);
   }
 
   async function showReview() {
-    const [checked, untold] = await Promise.all(["check", "untold"].map((what) => post(`cases/${state.study.id}/${what}`, payloadOf(state.edit))));
+    const [checked, untold, unsettled] = await Promise.all(["check", "untold", "unsettled"].map((what) => post(`cases/${state.study.id}/${what}`, payloadOf(state.edit))));
     if (!dialog.open) return;
     critical.askFor(untold);
     const warnings = [...checked, ...unexpandedMacros(state.edit.sections)];
     const lines = linesToConfirm(state.edit);
     const marks = linesToSettle(state.edit);
+    const names = [...new Set([...openMarks(marks), ...unsettled])];
+    const asked = names.length + marks.length > 0 && questions(names, marks, settling, rewrite);
     const written = state.edit.placed.filter((line) => !marks.includes(line) && !opened.sections[line.section].includes(line.text));
     const remove = (line) => settling(async () => change(withoutLine(state.edit, line)));
     fill(
       review,
       unreadNews().length > 0 && el("div", { class: "callout warn warnings" }, unreadNews()),
-      marks.length > 0 && marksToSettle(marks),
+      asked,
       written.length > 0 && el("p", {}, "The report now says: ", el("ins", {}, [...new Set(written.map((line) => line.text))].join(" "))),
       warnings.length > 0 && el("ul", { class: "callout warn warnings" }, warnings.map((warning) => el("li", {}, warning))),
       lines.length > 0 && [
         el("p", {}, "The model did not assess these lines. Confirm that you have checked them on the images:"),
         el("ul", { class: "rows" }, lines.map((line) => el("li", {}, el("span", {}, line.text), button("Remove", () => remove(line))))),
       ],
-      el("p", { class: "muted" }, "A signed report cannot be changed, only amended."),
+      el("p", { class: "muted" }, role === "trainee" ? "The report stays preliminary until a reader signs it." : "A signed report cannot be changed, only amended."),
     );
     submit.textContent = warnings.length ? "Sign anyway" : lines.length ? "Confirm and sign" : "Sign report";
-    submit.disabled = marks.length > 0;
+    submit.disabled = Boolean(asked);
     // Not the button: stray typing that opened this dialog would press it with its next space.
-    (untold.length && signer.value ? critical.node.querySelector("input") : signer).focus();
+    (!signer.value ? signer : asked || (untold.length ? critical.node.querySelector("input") : signer)).focus();
   }
 
   form.onsubmit = async (event) => {
@@ -129,7 +121,7 @@ async function askToSign() {
     try {
       await sign(signer.value.trim());
       dialog.close();
-      if (state.record?.signature) $("next-case").focus();
+      if (state.record && state.record.status !== "draft") $("next-case").focus();
     } catch (error) {
       Object.assign(dialog, { inert: false, oncancel: null });
       throw error;
@@ -178,8 +170,11 @@ function showStatus() {
   $("report-status").textContent = record ? joined(capital(record.status), record.version > 1 && `version ${record.version}`) : "";
   $("report").dataset.status = $("report-status").dataset.kind = record?.status ?? "";
   $("signature").textContent = isSigned ? `Signed by ${record.signature.signer}, ${moment(record.signature.time)}` : "";
+  const preliminary = record?.preliminary;
+  $("preliminary").textContent = preliminary ? `Preliminary report by ${preliminary.signer}, ${moment(preliminary.time)}${preliminary.changed ? ", changed since" : ""}` : "";
   for (const id of ["sign", "normal", "open-macros"]) $(id).disabled = !isEditable();
   for (const id of ["open-export", "open-history", "delete-case"]) $(id).disabled = !record;
+  $("delete-case").hidden = session.role !== "administrator" && Boolean(record) && (record.status !== "draft" || record.version > 1);
   $("open-changes").disabled = !state.analysis?.sentences.length;
   $("sign").hidden = isSigned;
   $("amend").hidden = !isSigned;

@@ -36,6 +36,13 @@ async function openHistory() {
   const isCurrent = forThisCase();
   const { versions, unsigned_texts, events } = await get(`cases/${state.study.id}/history`);
   if (!isCurrent()) return;
+  const preliminaryEntry = ({ signer, time, sections }, version) =>
+    el(
+      "details",
+      { class: "stack" },
+      el("summary", {}, joined(`Preliminary report of version ${version}`, signer, moment(time))),
+      SECTIONS.filter((section) => sections[section]).map((section) => passage(section, sections[section])),
+    );
   const entry = ({ version, status, signature, sections }) =>
     el(
       "details",
@@ -47,7 +54,7 @@ async function openHistory() {
   const dialog = openDialog(
     "Versions and audit trail",
     [
-      versions.toReversed().map(entry),
+      versions.toReversed().map((each) => [entry(each), each.preliminary && preliminaryEntry(each.preliminary, each.version)]),
       unsigned_texts.length > 0 && [el("h3", {}, "Earlier texts, never signed"), unsigned_texts.toReversed().map(unsignedEntry)],
       table(["Time", "User", "Action", "Detail"], events.toReversed().map(({ time, user, action, detail }) => [moment(time), user, capital(action), detail])),
     ],

@@ -1,12 +1,13 @@
 """The tags that the rest of the program needs."""
 
 import re
-from datetime import datetime
+from datetime import date, datetime
 
 from pydicom import Dataset
 
 from medassist.imaging.case import Header, Patient, Spacing, Study
 from medassist.imaging.dicom.tags import for_first_frame, numbers, text, values
+from medassist.imaging.identity import years_between
 
 _YEARS = {"D": 1 / 365.25, "W": 7 / 365.25, "M": 1 / 12, "Y": 1, "": 1}
 _OLDEST_YEARS = 120
@@ -114,7 +115,7 @@ def _age_years(dataset: Dataset) -> float | None:
             return years
     born, imaged = _birth_date(dataset), _date(dataset, "StudyDate")
     if born and imaged > born:
-        return (datetime.strptime(imaged, "%Y%m%d") - datetime.strptime(born, "%Y%m%d")).days / 365.25
+        return years_between(date.fromisoformat(born), date.fromisoformat(imaged))
     return None
 
 

@@ -14,7 +14,7 @@ from medassist.reports.text import one_line
 
 Json = dict[str, Any]
 
-_STATUS = {"draft": "preliminary", "signed": "final", "amended": "amended"}
+_STATUS = {"draft": "preliminary", "preliminary": "preliminary", "signed": "final", "amended": "amended"}
 _URI = "urn:ietf:rfc:3986"
 _LOINC = "http://loinc.org"
 _DICOM = "http://dicom.nema.org/resources/ontology/DCM"
@@ -27,7 +27,8 @@ def write(document: Document) -> bytes:
     patient = _patient(document)
     observations = [_observation(document, section, patient) for section in document.sections]
     studies = [_study(document, patient)] if is_uid(document.study.uid) else []
-    signers = [_signer(document)] if document.signer and not document.deidentified else []
+    names = () if document.deidentified else dict.fromkeys((document.signer, document.trainee))
+    signers = [_signer(document, name) for name in names if name]
     report = _report(document) | {
         "subject": _reference(patient),
         "resultsInterpreter": list(map(_reference, signers)),
@@ -104,8 +105,8 @@ def _patient(document: Document) -> Json:
     }
 
 
-def _signer(document: Document) -> Json:
-    return _resource(document, "Practitioner", document.signer) | {"name": [{"text": document.signer}]}
+def _signer(document: Document, name: str) -> Json:
+    return _resource(document, "Practitioner", name) | {"name": [{"text": name}]}
 
 
 def _observation(document: Document, section: Section, patient: Json) -> Json:

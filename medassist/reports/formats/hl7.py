@@ -6,7 +6,7 @@ from medassist.reports.identifiers import content_key, derived_id, is_uid
 from medassist.reports.notation import parse_date, parse_name, parse_time
 from medassist.reports.text import one_line
 
-_STATUS = {"draft": "P", "signed": "F", "amended": "C"}
+_STATUS = {"draft": "P", "preliminary": "P", "signed": "F", "amended": "C"}
 _REPRESENTATIONS = {"alphabetic": "A", "ideographic": "I", "phonetic": "P"}
 _ESCAPES = str.maketrans(
     {"\\": "\\E\\", "|": "\\F\\", "^": "\\S\\", "~": "\\R\\", "&": "\\T\\", "\n": "\\.br\\", "\t": "\\X09\\"}
@@ -78,6 +78,7 @@ def _request(document: Document) -> str:
         24: "RAD",
         25: _STATUS[document.report.status],
         32: f"&{_field(document.signer)}" if document.signer and not document.deidentified else "",
+        33: f"&{_field(document.trainee)}" if document.trainee and not document.deidentified else "",
     }
     return _segment("OBR", fields)
 

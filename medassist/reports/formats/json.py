@@ -26,6 +26,7 @@ def write(document: Document) -> bytes:
         "superseded_by": report.superseded_by,
         "created": None if document.deidentified else report.created.isoformat(timespec="seconds"),
         "signature": signature if report.signature and not document.deidentified else None,
+        "preliminary": _preliminary(document),
         "institution": document.institution,
         "patient": asdict(document.patient),
         "study": asdict(document.study),
@@ -37,3 +38,11 @@ def write(document: Document) -> bytes:
     }
     # Half of a surrogate pair has no UTF-8 form, and its backslash form is JSON's own escape.
     return (json.dumps(content, ensure_ascii=False, indent=2) + "\n").encode("utf-8", "backslashreplace")
+
+
+def _preliminary(document: Document) -> dict[str, object] | None:
+    report = document.report
+    if not report.preliminary or document.deidentified:
+        return None
+    time = report.preliminary.signature.time.astimezone().isoformat(timespec="seconds")
+    return {"signer": document.trainee, "time": time, "changed_since": report.changed_since_preliminary}

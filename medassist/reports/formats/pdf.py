@@ -3,7 +3,6 @@
 import io
 import json
 from base64 import b64encode
-from functools import cache
 from pathlib import Path
 
 import PIL.Image
@@ -11,7 +10,7 @@ import regex
 import typst
 
 from medassist.reports.document import TITLE, Document
-from medassist.reports.fonts import CJK_FONT, TEXT_FONT, missing_from
+from medassist.reports.fonts import TEXT_FONT, east_asian_fonts, missing_from, typeset_fonts
 from medassist.reports.key_images import key_images
 from medassist.reports.letterhead import PAPERS_MM
 from medassist.reports.text import code_point
@@ -39,9 +38,11 @@ def write(document: Document) -> bytes:
     }
     images = key_images(document.images)
     content = json.dumps(words | {"captions": [image.caption for image in images]}, ensure_ascii=False)
-    spelled = {ord(character): code_point(character) for character in _unprintable(content)}
+    families, unprintable = _further_fonts(content)
+    spelled = {ord(character): code_point(character) for character in unprintable}
     layout = {
-        "draft": document.report.signature is None,
+        "fonts": ["DejaVu Sans", *families],
+        "stamp": document.stamp,
         "in_force": document.is_in_force,
         "paper_mm": PAPERS_MM[document.letterhead.paper],
         "logo": _as_svg(document.letterhead.logo) if document.letterhead.logo else None,
@@ -52,7 +53,7 @@ def write(document: Document) -> bytes:
     }
     return typst.compile(
         _TEMPLATE,
-        font_paths=_fonts(),
+        font_paths=typeset_fonts(with_system=bool(families)),
         sys_inputs={"words": content.translate(spelled), "layout": json.dumps(layout)},
         timestamp=document.time,
     )
@@ -66,12 +67,12 @@ def _as_svg(picture: bytes) -> str:
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size}><image {size} href="{source}"/></svg>'
 
 
-def _unprintable(text: str) -> set[str]:
+def _further_fonts(text: str) -> tuple[list[str], set[str]]:
+    """The system's families that the text needs, and the characters that none of them has."""
     visible = {character for character in set(text) if not _HAS_NO_SHAPE.match(character)}
-    return missing_from(CJK_FONT, missing_from(TEXT_FONT, visible))
-
-
-@cache
-def _fonts() -> typst.Fonts:
-    folders = [TEXT_FONT.parent, CJK_FONT.parent]
-    return typst.Fonts(include_system_fonts=False, include_embedded_fonts=False, font_paths=folders)
+    families, missing = [], missing_from(TEXT_FONT, visible)
+    for family, font in east_asian_fonts().items() if missing else ():
+        if (left := missing_from(font, missing)) != missing:
+            families.append(family)
+            missing = left
+    return families, missing

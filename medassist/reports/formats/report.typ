@@ -21,14 +21,16 @@
 
 #set document(title: report.title)
 // Without ligatures, the text is searched and copied as it was typed.
-#set text(font: ("DejaVu Sans", "Noto Sans CJK JP"), size: 9.5pt, ligatures: false, kerning: report.kerning)
+#set text(font: report.fonts, size: 9.5pt, ligatures: false, kerning: report.kerning)
 #set text(overhang: false, cjk-latin-spacing: none)
 #set par(leading: 0.7em)
 #set page(
   width: report.paper_mm.at(0) * 1mm,
   height: report.paper_mm.at(1) * 1mm,
   margin: (x: 20mm, top: 22mm, bottom: if report.notices.len() > 1 { 34mm } else { 26mm }),
-  background: if report.draft { rotate(-45deg, text(110pt, luma(240), weight: "bold", "DRAFT")) },
+  background: if report.stamp != "" {
+    rotate(-45deg, text(calc.min(110pt, 720pt / report.stamp.len()), luma(240), weight: "bold", report.stamp))
+  },
   header: context if here().page() > 1 {
     set text(8pt, grey)
     grid(columns: (1fr, auto), column-gutter: 6mm, wrapped(110mm, report.running_head), status)

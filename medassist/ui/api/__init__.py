@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Depends, HTTPException, Request
 
-from medassist.ui.api import assets, cases, images, pacs, reports, session, worklist
+from medassist.ui.api import assets, cases, dictation, images, pacs, reports, session, worklist
 from medassist.ui.api.common import desk_of
 from medassist.ui.room import Room
 
@@ -16,6 +16,6 @@ def api_router(room: Room) -> APIRouter:
 
     router = APIRouter(prefix="/room", dependencies=[Depends(enter)])
     router.include_router(assets.router)
-    for part in (session, worklist, cases, images, reports, pacs):
+    for part in (session, worklist, cases, images, reports, pacs, dictation):
         router.include_router(part.router, dependencies=[Depends(desk_of)])
     return router

@@ -9,6 +9,7 @@ from medassist.errors import MedAssistError
 from medassist.findings.vocabulary import term_named
 from medassist.imaging.orientation import Correction
 from medassist.ui import payloads
+from medassist.ui.api import filing
 from medassist.ui.api.common import Flag, Text, TheDesk, new_router
 from medassist.ui.payloads import Json
 from medassist.worklist.records import MAX_QUERY
@@ -16,6 +17,7 @@ from medassist.worklist.records import MAX_QUERY
 MOST_NEIGHBOURS = 20
 
 router = new_router("/cases/{case_id}")
+router.include_router(filing.router)
 
 
 @router.get("")
@@ -87,4 +89,4 @@ def library(desk: TheDesk, case_id: str, keep: Flag) -> Json:
 
 @router.post("/delete")
 def delete(desk: TheDesk, case_id: str) -> None:
-    desk.worklist.delete(case_id, desk.user)
+    desk.worklist.delete(case_id, desk.user, desk.role)

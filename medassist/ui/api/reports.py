@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Body, Response
 
 from medassist.analysis import Draft, Override
+from medassist.errors import MedAssistError
 from medassist.reports.checks import check_report
 from medassist.reports.masking import CheckedImage
 from medassist.reports.verdicts import untold_findings, verdicts
@@ -52,6 +53,11 @@ def untold(edit: Edit) -> tuple[str, ...]:
     return untold_findings(edit.sections)
 
 
+@router.post("/unsettled")
+def unsettled(desk: TheDesk, case_id: str, edit: Edit) -> tuple[str, ...]:
+    return desk.worklist.unsettled(case_id, edit)
+
+
 @router.post("/changes")
 def changes_to_draft(desk: TheDesk, case_id: str, edit: Edit) -> dict[str, list[Passage]]:
     """Against the draft that the model wrote before any finding was overruled."""
@@ -63,8 +69,14 @@ def changes_to_draft(desk: TheDesk, case_id: str, edit: Edit) -> dict[str, list[
 
 
 @router.post("/sign")
-def sign(desk: TheDesk, case_id: str, edit: Edit, basis: Basis, signer: Text = "") -> Json:
-    return payloads.record(desk.worklist, desk.worklist.sign(case_id, edit, basis, desk.user, signer))
+def sign(
+    desk: TheDesk, case_id: str, edit: Edit, basis: Basis, signer: Text = "", only_if_settled: Flag = False
+) -> Json:
+    """The page sends `only_if_settled`. A program that does not answers for its own text."""
+    if only_if_settled and (names := desk.worklist.unsettled(case_id, edit)):
+        raise MedAssistError(f"This was not signed. First say whether there is: {', '.join(names)}.")
+    stored = desk.worklist.sign(case_id, edit, basis, desk.user, signer, desk.role)
+    return payloads.record(desk.worklist, stored)
 
 
 @router.post("/amend")

@@ -17,6 +17,7 @@ def session(room: TheRoom, desk: TheDesk) -> Json:
     device = room.assistant.device.type
     return {
         "user": desk.user,
+        "role": desk.role,
         "demo": room.demo,
         "logout_url": room.logout_url if desk.user else None,
         "device": "the CPU" if device == "cpu" else f"the GPU ({device.upper()})",
@@ -27,7 +28,7 @@ def session(room: TheRoom, desk: TheDesk) -> Json:
         "deidentified_warning": DEIDENTIFIED_WARNING,
         "reference_terms": OPENI_TERMS,
         "normal_report": NORMAL_REPORT,
-        "macros": _macros(desk),
+        "macros": own_macros(desk),
         "pacs": desk.pacs.servers if desk.pacs else None,
         "archives": desk.pacs.archives if desk.pacs else (),
     }
@@ -52,14 +53,14 @@ def fetch_references(room: TheRoom) -> None:
 @router.post("/macros")
 def save_macro(desk: TheDesk, name: Text, text: Text, replace: Flag = True) -> list[Json]:
     desk.worklist.save_macro(desk.user, name, text, replace)
-    return _macros(desk)
+    return own_macros(desk)
 
 
 @router.post("/macros/delete")
 def delete_macro(desk: TheDesk, name: Text) -> list[Json]:
     desk.worklist.delete_macro(desk.user, name)
-    return _macros(desk)
+    return own_macros(desk)
 
 
-def _macros(desk: Desk) -> list[Json]:
+def own_macros(desk: Desk) -> list[Json]:
     return [{"name": name, "text": text} for name, text in desk.worklist.macros(desk.user).items()]

@@ -1,5 +1,6 @@
 """Filling the worklist, and searching it."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Body, Request, Response
@@ -49,6 +50,9 @@ def search(desk: TheDesk, query: Query = EVERYTHING, limit: Annotated[int, Body(
 @router.post("/cases/next")
 def next_case(desk: TheDesk, query: Query = EVERYTHING, after: MaybeText = None) -> Json | None:
     """With its views, which the page loads ahead."""
+    # A preliminary report waits for a reader.
+    if desk.role == "trainee" and not query.status:
+        query = replace(query, status="draft")
     case_id = desk.worklist.next_case(after, query)
     if case_id is None:
         return None

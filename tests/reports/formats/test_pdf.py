@@ -44,7 +44,7 @@ def test_every_page_has_its_number_the_patient_and_draft_until_signed(report):
     assert re.findall(r"Line \d+\.", "".join(pages)) == lines
 
 
-def test_names_are_drawn_with_embedded_fonts(poppler):
+def test_names_are_drawn_with_embedded_fonts(poppler, cjk_font):
     report = with_text(SIGNED, findings="\n".join(NAMES.values()))
     assert report.sections.findings in poppler("pdftotext", report)
     fonts = [line.split() for line in poppler("pdffonts", report).splitlines()[2:]]
@@ -76,9 +76,14 @@ def test_a_character_without_a_glyph_is_spelled_out_and_explained():
     assert "fonts lack" in text
 
 
+def test_without_the_systems_fonts_a_japanese_name_is_spelled_out(monkeypatch):
+    monkeypatch.setattr("medassist.reports.formats.pdf.east_asian_fonts", dict)
+    assert "[U+8A66][U+9A13]" in everything_in("pdf", export(with_patient(name="試験"), "pdf"))
+
+
 @seeded(15)
 @given(st.text(MARKUP + "".join(NAMES.values()) + "\n\t'-./`@", max_size=200))
-def test_round_trip(typed):
+def test_round_trip(cjk_font, typed):
     (page,) = pdf_pages(export(with_text(SIGNED, findings=f"START {typed} END"), "pdf"))
     assert "".join(f"START{typed}END".split()) in "".join(page.split())
 
