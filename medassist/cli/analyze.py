@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from medassist.accepting import overrides_of
 from medassist.cli.options import add_folder_options, add_model_options, add_second_reader_option
 from medassist.cli.results import as_json, as_row, as_text, failed_row, printable
 from medassist.errors import MedAssistError
-from medassist.findings.vocabulary import term_named
 from medassist.locations import data_folder, home_folder
 
 if TYPE_CHECKING:
@@ -102,11 +102,7 @@ def _checked(arguments: Namespace) -> dict[str, bool]:
         raise MedAssistError(f"-k must be from 0 to {_MOST_NEIGHBOURS}.")
     if arguments.out and not arguments.export:
         raise MedAssistError("--out needs --export FORMAT.")
-    accepted, rejected = (
-        {term_named(name).name for name in each} for each in (arguments.accept, arguments.reject)
-    )
-    if both := accepted & rejected:
-        raise MedAssistError(f"{', '.join(sorted(both))} cannot be both accepted and rejected.")
+    overrides = overrides_of(arguments.accept, arguments.reject)
     if table := arguments.csv:
         # `--csv *.dcm` would otherwise write over the first image.
         if table.is_dir() or (table.exists() and table.suffix.lower() != ".csv"):
@@ -114,30 +110,15 @@ def _checked(arguments: Namespace) -> dict[str, bool]:
         table.parent.mkdir(parents=True, exist_ok=True)
     if arguments.out:
         arguments.out.mkdir(parents=True, exist_ok=True)
-    return dict.fromkeys(accepted, True) | dict.fromkeys(rejected, False)
+    return overrides
 
 
 def _export(case: "Case", analysis: "Analysis", arguments: Namespace, letterhead: "Letterhead") -> Path:
+    from medassist.draft_report import draft_report
     from medassist.reports.exports import export, file_name
-    from medassist.reports.report import Report, Sections
-    from medassist.reports.technique import indication_of, technique_of
     from medassist.storage import write_atomically
 
-    assert analysis.draft
-    headers = tuple(view.header for view in case.views)
-    sections = Sections(
-        indication_of(headers), "", technique_of(headers), analysis.draft.findings, analysis.draft.impression
-    )
-    present = tuple(finding.name for finding in analysis.findings if finding.present)
-    marked = tuple(finding.name for finding in analysis.findings if finding.needs_look)
-    report = Report(
-        sections,
-        headers,
-        analysis.model_version,
-        present,
-        unconfirmed=analysis.draft.to_confirm,
-        look_for=marked,
-    )
+    report = draft_report(case, analysis)
     path = (arguments.out or Path()) / file_name(report, arguments.export)
     write_atomically(path, export(report, arguments.export, case.views, letterhead=letterhead))
     return path

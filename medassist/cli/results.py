@@ -2,50 +2,15 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from textwrap import shorten
 
 from medassist.analysis import Analysis, Finding, Place
-
-_NOTICE = "Drafted by a model, for research and teaching. MedAssist is not a medical device."
+from medassist.analysis_json import NOTICE, AnalysisResult
 
 
 def as_json(paths: Sequence[str], analysis: Analysis, export: Path | None) -> str:
-    draft = analysis.draft
-    result = {
-        "files": list(paths),
-        "model_version": analysis.model_version,
-        "notice": _NOTICE,
-        "chest_radiograph": analysis.chest_radiograph,
-        "warnings": analysis.warnings,
-        "views": [asdict(view) for view in analysis.views],
-        "findings": [
-            {key: value for key, value in asdict(finding).items() if key != "reliability"}
-            | {"present": finding.present}
-            for finding in analysis.findings
-        ],
-        "measurements": {"cardiothoracic_ratio": analysis.ratio.value if analysis.ratio else None},
-        "draft": draft
-        and {
-            "findings": draft.findings,
-            "impression": draft.impression,
-            "to_confirm": draft.to_confirm,
-        },
-        "neighbours": [
-            {"id": each.id, "similarity": each.similarity, "report": each.report, "tags": each.tags}
-            for each in analysis.neighbours
-        ],
-    }
-    if opinion := analysis.opinion:
-        result["system"] = {"name": opinion.system, "tags": opinion.tags, "caption": opinion.caption}
-    if second := analysis.second_opinion:
-        result["second_reader"] = {
-            "name": second.reader,
-            "probabilities": second.probabilities,
-            "present": second.present,
-            "disagreements": analysis.disagreements,
-        }
+    result = AnalysisResult.of(paths, analysis).as_dict()
     return json.dumps(result | ({"export": str(export)} if export else {}))
 
 
@@ -69,7 +34,7 @@ def as_row(paths: Sequence[str], analysis: Analysis) -> dict[str, str]:
         "findings": draft.findings if draft else "",
         "impression": draft.impression if draft else "",
         "model_version": analysis.model_version,
-        "notice": _NOTICE,
+        "notice": NOTICE,
     }
     if second := analysis.second_opinion:
         row |= {"second_reader": second.reader, "disagreements": "; ".join(analysis.disagreements)}
@@ -134,4 +99,4 @@ def _body(analysis: Analysis) -> Iterator[str]:
         yield from ("", "Similar cases:")
     for each in analysis.neighbours:
         yield f"  {each.similarity:.2f}  {each.id}  {shorten(each.impression_text or each.report, 90)}"
-    yield from ("", f"{_NOTICE} Model {analysis.model_version}.")
+    yield from ("", f"{NOTICE} Model {analysis.model_version}.")

@@ -6,14 +6,14 @@ import webbrowser
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from medassist.cli.options import add_folder_options, add_model_options, add_second_reader_option
 from medassist.cli.process import leave_cores_to_encoder, loading, reuse_freed_memory
 from medassist.errors import MedAssistError
 from medassist.locations import data_folder, home_folder
 from medassist.serving.desktop import has_screen, require_desktop, show_window
-from medassist.serving.settings import DEFAULT_PORT, Settings
+from medassist.serving.settings import DEFAULT_PORT, Settings, in_environment
 
 if TYPE_CHECKING:
     from medassist.assistant import Assistant
@@ -27,12 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--demo", action="store_true", help="for the public: no logins, and nothing is kept")
     parser.add_argument("--no-browser", action="store_true", help="do not open the page")
     parser.add_argument("--host", help="the address to listen on (default: 127.0.0.1; others need logins)")
-    parser.add_argument(
-        "--port",
-        type=int,
-        default=os.environ.get("GRADIO_SERVER_PORT") or None,
-        help=f"default: the first free one from {DEFAULT_PORT}",
-    )
+    parser.add_argument("--port", type=int, help=f"default: the first free one from {DEFAULT_PORT}")
     parser.add_argument("--prefix", default="", metavar="PATH", help="the path behind a proxy: /medassist")
     parser.add_argument(
         "--name", action="append", default=[], metavar="HOST", help="a host name by which browsers reach it"
@@ -42,18 +37,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def settings_of(arguments: Namespace) -> Settings:
-    space = bool(os.environ.get("SPACE_ID"))
-    return Settings(
+    return in_environment(
+        arguments.host,
+        arguments.port,
         home=home_folder(arguments.home),
-        host=arguments.host or os.environ.get("GRADIO_SERVER_NAME") or ("0.0.0.0" if space else "127.0.0.1"),
-        port=arguments.port,
         prefix=arguments.prefix,
         names=tuple(arguments.name),
         certificate=arguments.certificate,
         key=arguments.key,
         demo=arguments.demo,
-        space=space,
-        openi_url=os.environ.get("MEDASSIST_OPENI_URL"),
     )
 
 
@@ -73,39 +65,59 @@ def run(arguments: Namespace) -> int:
     listener = listen(settings)
     reuse_freed_memory()
     with loading():
-        assistant = _assistant(arguments, settings)
-
+        from medassist.library.references import store_ahead
+        from medassist.serving.loading import LoadingAssistant
+        from medassist.serving.page import Page
+        from medassist.serving.reloading import follow_changes
         from medassist.serving.site import running
+        from medassist.serving.zero_gpu import on_zero_gpu
 
-    leave_cores_to_encoder(assistant)
-    with running(assistant, settings, listener) as site, suppress(KeyboardInterrupt):
-        mode = ", as a demo" if settings.demo else ", with logins" if site.logins else ""
-        print(
-            f"MedAssist is running at {site.url} (on {assistant.device}{mode}). Ctrl+C stops it.", flush=True
-        )
+    home, data = settings.assistant_home, data_folder(arguments.data, settings.home)
+    later = LoadingAssistant(home, data)
+
+    def load() -> "Assistant":
+        store_ahead(home, data)
+        return _assistant(arguments, home, data)
+
+    # A window takes the main thread, and ZeroGPU's host wants to hear of the model before there is a page.
+    first = load() if arguments.desktop or on_zero_gpu() else None
+    # Gradio's tools look for a script's page under this name.
+    demo = getattr(sys.modules["__main__"], "demo", None)
+    page = demo if isinstance(demo, Page) else None
+    with (
+        running(first or cast("Assistant", later), settings, listener, page) as site,
+        suppress(KeyboardInterrupt),
+    ):
+        mode = "as a demo" if settings.demo else "with logins" if site.logins else "for this machine"
+        print(f"MedAssist is running at {site.url} ({mode}). Ctrl+C stops it.", flush=True)
+        if page:
+            follow_changes(page, site.url, settings.watched)
         if settings.space:
             site.room.references.start()
         if arguments.desktop:
             show_window(site.url)
             return 0
-        if not (arguments.no_browser or settings.shared) and sys.stdout.isatty() and has_screen():
+        # Under `gradio app.py`, each change to the source would open one more tab.
+        wants_browser = not (arguments.no_browser or settings.shared or settings.watched)
+        if wants_browser and sys.stdout.isatty() and has_screen():
             webbrowser.open(site.url)
+        if not first:
+            later.load(load)
+        print(f"The model is ready, on {site.room.assistant.device}.", flush=True)
         while True:
             time.sleep(3600)
     return 0
 
 
-def _assistant(arguments: Namespace, settings: Settings) -> "Assistant":
-    from medassist.library.references import store_ahead
+def _assistant(arguments: Namespace, home: Path, data: Path) -> "Assistant":
     from medassist.serving.zero_gpu import load_for_zero_gpu, on_zero_gpu
-
-    home = settings.demo_home if settings.demo else settings.home
-    data = data_folder(arguments.data, settings.home)
-    store_ahead(home, data)
 
     def load(device: str | None) -> "Assistant":
         from medassist.assistant import Assistant
 
         return Assistant(home, data, device, arguments.checkpoint, arguments.second_reader)
 
-    return load_for_zero_gpu(load) if on_zero_gpu() else load(arguments.device)
+    with loading():
+        assistant = load_for_zero_gpu(load) if on_zero_gpu() else load(arguments.device)
+    leave_cores_to_encoder(assistant)
+    return assistant

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
+from importlib.resources import files
 
 from nltk.stem.snowball import SnowballStemmer
 
@@ -50,10 +51,8 @@ def _content_words(text: str) -> list[str]:
 
 @cache
 def _stop_words() -> frozenset[str]:
-    # NLTK's English list, from a package: NLTK's own corpora are a separate download.
-    from bm25s.stopwords import STOPWORDS_EN_PLUS
-
-    return frozenset(STOPWORDS_EN_PLUS)
+    # NLTK's English list of 179, which RomiBed's protocol names. NLTK's own corpora are a separate download.
+    return frozenset(files(__package__).joinpath("stop_words.txt").read_text("ascii").split())
 
 
 def _plain(tags: Sequence[str]) -> set[str]:

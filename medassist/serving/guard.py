@@ -15,11 +15,16 @@ from medassist.serving.web import refusal
 from medassist.worklist.errors import log_fault
 
 MAX_BODY = 16 * 2**20
-# The page limits an upload as it arrives.
-_UPLOAD = "/room/import"
-_OURS = re.compile(r"/(room/.*|login|logout)")
-# Of Gradio, only the page and its code: no uploads, files, proxy, API, history or monitoring.
-_GRADIOS = re.compile(r"/(|config|theme\.css|favicon\.ico|manifest\.json|(assets|static|svelte)/.*)")
+# Each limits an upload as it arrives.
+_UPLOADS = ("/room/import", "/api/studies", "/gradio_api/upload")
+_OURS = re.compile(r"/((room|api)/.*|login|logout)")
+# Of Gradio, only the page, its code and its queue: no proxy, history or monitoring.
+# The upload and the file are ours, and any other path or method there would reach Gradio's.
+_GRADIOS = re.compile(
+    r"(GET|HEAD) /(|config|theme\.css|favicon\.ico|manifest\.json|(assets|static|svelte)/.*)"
+    r"|GET /gradio_api/(info|queue/data|file=\w+/[\w.-]+)|POST /gradio_api/(upload|queue/join)"
+)
+_CHANGES = "/gradio_api/dev/reload"
 _PAGES = ("/", "/login")
 _OWN_ORIGIN_ONLY = (
     "default-src 'self' blob: data:; script-src 'self' blob: 'unsafe-inline' 'unsafe-eval'; "
@@ -66,7 +71,7 @@ class Guard:
         request = Request(scope)
         try:
             answer = self._enter_prefix(scope) or self._refuse(request)
-            app = answer or (self._app if scope["path"] == _UPLOAD else self._limited)
+            app = answer or (self._app if scope["path"] in _UPLOADS else self._limited)
             await app(scope, receive, send_with_headers)
         except ClientDisconnect:
             pass
@@ -95,7 +100,9 @@ class Guard:
             request.method == "GET" and path in _PAGES and _opens(request)
         ):
             return refusal(request, 403, "A request from another site is refused.")
-        gradios = request.method in ("GET", "HEAD") and _GRADIOS.fullmatch(path)
+        gradios = _GRADIOS.fullmatch(f"{request.method} {path}") or (
+            self._settings.watched and path == _CHANGES
+        )
         if ".." in path or not (gradios or _OURS.fullmatch(path)):
             return refusal(request, 404, "There is nothing at this address.")
         if path in ("/", "/config"):

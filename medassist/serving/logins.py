@@ -22,6 +22,9 @@ SESSION_HOURS = 12
 PAUSE_MINUTES = 5
 TRIES_PER_NAME, TRIES_PER_ADDRESS = 5, 50
 _MAX_FORM = 16_384
+# A token does not open the page's routes, so a program cannot sign with it.
+_FOR_PROGRAMS = ("/api/", "/gradio_api/", "/config")
+_NO_TOKEN = "Send a token from `medassist user token`, as the header Authorization: Bearer TOKEN."
 
 
 class Logins:
@@ -51,10 +54,15 @@ class Logins:
             app = RequestBodyLimitMiddleware(self._answer_form, _MAX_FORM)
         elif route == ("POST", "/logout"):
             app = self._log_out(request)
-        elif user := self._user(request):
+        elif route == ("GET", "/api/openapi.json"):
+            app = self._app
+        elif user := self._user(request) or self._bearer(request):
             scope["user"], scope["role"], app = user[0], user[1].role, self._app
         elif route == ("GET", "/"):
             app = RedirectResponse(f"{self._root}login", 303)
+        elif scope["path"].startswith(_FOR_PROGRAMS):
+            app = refusal(request, 401, _NO_TOKEN)
+            app.headers["www-authenticate"] = "Bearer"
         else:
             app = refusal(request, 401, "You are not logged in.")
         return await app(scope, receive, send)
@@ -67,6 +75,12 @@ class Logins:
         # A new password, or the user's removal, ends their sessions.
         account = self._users.accounts().get(name) if name else None
         return (name, account) if name and account and account.password == password_hash else None
+
+    def _bearer(self, request: Request) -> tuple[str, Account] | None:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and request.scope["path"].startswith(_FOR_PROGRAMS):
+            return self._users.owner_of(token.strip())
+        return None
 
     def _ask(self, status: int = 200, message: str = "", name: str = "") -> Response:
         return HTMLResponse(self._form.substitute(message=escape(message), name=escape(name)), status)
@@ -95,7 +109,7 @@ class Logins:
         self._tries[for_address] = self._tries.get(for_address, 1) - 1
         token = token_urlsafe(32)
         self._sessions[token] = session
-        response = RedirectResponse(self._root, 303)
+        response = RedirectResponse(self._root, 200 if _may_be_gradio_client(request) else 303)
         response.set_cookie(self._cookie, token, path=self._root, secure=over_https(request), httponly=True)
         return response
 
@@ -104,3 +118,9 @@ class Logins:
         response = RedirectResponse(f"{self._root}login", 303)
         response.delete_cookie(self._cookie, path=self._root)
         return response
+
+
+def _may_be_gradio_client(request: Request) -> bool:
+    """It takes a redirect for a failed login, and sends no header of its own."""
+    headers = request.headers
+    return headers.get("user-agent", "").startswith("python-httpx") and "x-medassist" not in headers

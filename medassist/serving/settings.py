@@ -1,9 +1,11 @@
 """How the server is run."""
 
 import ipaddress
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from medassist.errors import MedAssistError
 from medassist.locations import home_folder
@@ -26,6 +28,8 @@ class Settings:
     space: bool = False
     """Hugging Face's proxy is in front, and shows the page in a frame."""
     openi_url: str | None = None
+    watched: tuple[str, ...] = ()
+    """The folders in which `gradio app.py` follows changes."""
 
     def __post_init__(self) -> None:
         parts = [part for part in self.prefix.split("/") if part]
@@ -47,9 +51,30 @@ class Settings:
         return self.home / "demo"
 
     @property
+    def assistant_home(self) -> Path:
+        return self.demo_home if self.demo else self.home
+
+    @property
     def shared(self) -> bool:
         """Whether other machines may reach it, directly or through a proxy."""
         return not is_loopback(self.host) or bool(self.prefix or self.names)
+
+
+def in_environment(host: str | None = None, port: int | None = None, **options: Any) -> Settings:
+    """What is not given comes from the variables that Gradio and Spaces use."""
+    space = bool(os.environ.get("SPACE_ID"))
+    if port is None and (named := os.environ.get("GRADIO_SERVER_PORT")):
+        if not named.isdecimal():
+            raise MedAssistError(f"GRADIO_SERVER_PORT must be a number, not {named!r}.")
+        port = int(named)
+    return Settings(
+        host=host or os.environ.get("GRADIO_SERVER_NAME") or ("0.0.0.0" if space else "127.0.0.1"),
+        port=port,
+        space=space,
+        openi_url=os.environ.get("MEDASSIST_OPENI_URL"),
+        watched=tuple(filter(None, os.environ.get("GRADIO_WATCH_DIRS", "").split(","))),
+        **options,
+    )
 
 
 def is_loopback(host: str) -> bool:

@@ -8,34 +8,30 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import gradio as gr
 from fastapi import FastAPI, Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from medassist.api.endpoints import Caller
+from medassist.api.studies import http_api
+from medassist.api.transfers import Transfers
+from medassist.api.transport import QueueGate, file_router
 from medassist.errors import MedAssistError
 from medassist.imaging.limits import DEMO_LIMITS, LIMITS
 from medassist.pacs import open_pacs
 from medassist.serving.guard import Guard
+from medassist.serving.loading import LoadingAssistant, early_router
 from medassist.serving.logins import Logins
+from medassist.serving.page import Page
 from medassist.serving.server import address, answering, listen
 from medassist.serving.settings import Settings
 from medassist.serving.users import Users, needs_logins
 from medassist.serving.visits import VisitorCookie, Visits
-from medassist.ui import LAUNCH_OPTIONS, Desk, Room, api_router, build_page
+from medassist.serving.zero_gpu import charged_to
+from medassist.ui import Desk, Room, api_router
 from medassist.worklist import Worklist
 
 if TYPE_CHECKING:
     from medassist.assistant import Assistant
-
-# Stated here, since Gradio would otherwise take each from the environment or turn it on.
-_GRADIO_SHUT = {
-    "run_history": False,
-    "enable_monitoring": False,
-    "mcp_server": False,
-    "ssr_mode": False,
-    "pwa": False,
-    "show_error": False,
-}
 
 
 @dataclass(frozen=True)
@@ -49,7 +45,10 @@ class Site:
 
 @contextmanager
 def running(
-    assistant: "Assistant", settings: Settings, listener: socket.socket | None = None
+    assistant: "Assistant",
+    settings: Settings,
+    listener: socket.socket | None = None,
+    page: Page | None = None,
 ) -> Iterator[Site]:
     logins = needs_logins(settings)
     _keep_tags_out_of_logs()
@@ -60,7 +59,10 @@ def running(
             desk_of = _visitors_desks(stack, assistant, settings)
         else:
             worklist = stack.enter_context(Worklist(settings.home, assistant))
-            worklist.start()
+            if isinstance(assistant, LoadingAssistant):
+                assistant.when_loaded(worklist.start)
+            else:
+                worklist.start()
             desk_of = _shared_desk(stack, worklist)
         room = Room(
             assistant,
@@ -70,7 +72,11 @@ def running(
             logout_url=None if settings.demo else "logout",
             openi_url=settings.openi_url,
         )
-        stack.enter_context(answering(_app(room, settings, logins), settings, listener))
+        # Where the next start erases what a killed server has left.
+        scratch = settings.demo_home / "visits" if settings.demo else settings.home / "worklist" / "scratch"
+        transfers = stack.enter_context(closing(Transfers(scratch, room.limits)))
+        routes = _routes(room, transfers, page or Page(), settings)
+        stack.enter_context(answering(_guarded(routes, settings, logins), settings, listener))
         yield Site(address(settings, listener), logins, room, worklist)
 
 
@@ -90,13 +96,22 @@ def _shared_desk(stack: ExitStack, worklist: Worklist) -> Callable[[Request], De
     )
 
 
-def _app(room: Room, settings: Settings, logins: bool) -> ASGIApp:
+def _routes(room: Room, transfers: Transfers, page: Page, settings: Settings) -> ASGIApp:
+    def caller_of(request: Request) -> Caller:
+        assistant = charged_to(room.assistant, request.headers)
+        return Caller(assistant, transfers, room.limits, request.scope.get("user"))
+
     routes = FastAPI(openapi_url=None)
+    if isinstance(room.assistant, LoadingAssistant):
+        routes.include_router(early_router(room, room.assistant))
     routes.include_router(api_router(room))
-    page = build_page()
-    # Told that it is on a Space, Gradio's script asks huggingface.co about it.
-    page.space_id = None
-    gr.mount_gradio_app(routes, page, "/", root_path=settings.prefix, **LAUNCH_OPTIONS | _GRADIO_SHUT)
+    routes.include_router(file_router(caller_of))
+    routes.mount("/api", http_api(room, settings.prefix))
+    page.mount(routes, settings)
+    return QueueGate(routes, page, caller_of)
+
+
+def _guarded(routes: ASGIApp, settings: Settings, logins: bool) -> ASGIApp:
     if settings.demo:
         return Guard(VisitorCookie(routes, settings.prefix, framed=settings.space), settings, private=False)
     with_logins = Guard(Logins(routes, settings), settings, private=False)

@@ -19,7 +19,6 @@ sdk_version: {gradio}
 python_version: "3.12"
 app_file: app.py
 fullWidth: true
-header: mini
 short_description: Draft chest X-ray reports. Not a medical device.
 ---
 """
@@ -30,6 +29,7 @@ A chest X-ray reporting assistant for research and teaching.
 **Not a medical device. Do not upload patient data.**
 
 Each visitor has a worklist of their own, which is erased after the visit.
+`gradio_client` can call `/analyze`, `/similar` and `/export`, which keep nothing.
 
 The similar cases come from the Indiana University chest X-ray collection on Open-i
 (Demner-Fushman et al. 2015, CC BY-NC-ND 4.0), which the Space downloads from its publisher.
@@ -38,9 +38,14 @@ The model card is in `checkpoints/`.
 _APP = """\
 import sys
 
-from medassist.cli import main
+import gradio as gr
 
-if __name__ == "__main__":
+from medassist.cli import main
+from medassist.serving.demo import Demo
+
+demo = Demo()
+
+if __name__ == "__main__" and gr.NO_RELOAD:
     sys.exit(main(["serve", "--demo", *sys.argv[1:]]))
 """
 _MARK = "\ntitle: MedAssist\n"
@@ -60,6 +65,7 @@ def write_space(folder: Path) -> None:
     _write(folder / "README.md", _FRONT_MATTER.format(gradio=version("gradio")) + _TEXT)
     _write(folder / "app.py", _APP)
     _write(folder / "requirements.txt", _requirements(package))
+    _write(folder / "packages.txt", "fonts-noto-cjk\n")
     # A wheel holds the assets and the checkpoint inside the package.
     unwanted = shutil.ignore_patterns("__pycache__", ".*", "assets", "checkpoints")
     for name, source in sources.items():

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from medassist.errors import MedAssistError
 from medassist.imaging.limits import DEMO_LIMITS
 from medassist.serving.web import over_https
-from medassist.serving.zero_gpu import ZeroGpuAssistant
+from medassist.serving.zero_gpu import charged_to
 from medassist.worklist import Busy, Capacity, Worklist
 from medassist.worklist.scratch import remove_abandoned, scratch_folder
 
@@ -67,7 +67,9 @@ class Visits:
                 self._visits[token] = self._begin()
             visit = self._visits[token]
             visit.seen = self._clock()
-            visit.headers.update(request.headers)
+            # Only the script's own requests carry the visitor's quota. An image's would replace it.
+            if "x-medassist" in request.headers:
+                visit.headers.update(request.headers)
             return visit.worklist
 
     def end_idle(self, seconds: float = IDLE_MINUTES * 60) -> None:
@@ -86,9 +88,7 @@ class Visits:
         if len(self._visits) >= MAX_VISITORS or self._closed.is_set():
             raise Busy("The demo is full. Try again in a few minutes.")
         headers: dict[str, str] = {}
-        assistant = self._assistant
-        if isinstance(assistant, ZeroGpuAssistant):
-            assistant = assistant.charged_to(headers)
+        assistant = charged_to(self._assistant, headers)
         with ExitStack() as belongings:
             home = belongings.enter_context(scratch_folder(self._folder))
             worklist = belongings.enter_context(Worklist(home, assistant, DEMO_LIMITS, DEMO_CAPACITY))

@@ -3,7 +3,6 @@
 import copy
 import os
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import TYPE_CHECKING, Any, cast
 
 from medassist.analysis import Analysis
@@ -24,16 +23,22 @@ def load_for_zero_gpu(load: Callable[[str], "Assistant"]) -> "Assistant":
     """`load` gives an assistant on the device that it is given."""
     import spaces  # It must patch torch before anything asks for CUDA.
 
-    on_gpu = cache(lambda: load("cuda"))
+    on_cpu = load("cpu")
+    # Loaded outside the call, its weights are packed once, and each borrowed GPU only copies them in.
+    on_gpu = load("cuda")
 
     @spaces.GPU(duration=_SECONDS_PER_CALL)
     def analyze(case: Case, **options: Any) -> Analysis:
-        return on_gpu().analyze(case, **options)
+        return on_gpu.analyze(case, **options)
 
-    assistant = ZeroGpuAssistant(load("cpu"), analyze)
+    assistant = ZeroGpuAssistant(on_cpu, analyze)
     # The host waits for this report, which `spaces` would send from Gradio's own launcher.
     spaces.zero.startup()
     return cast("Assistant", assistant)
+
+
+def charged_to(assistant: "Assistant", headers: Mapping[str, str]) -> "Assistant":
+    return assistant.charged_to(headers) if isinstance(assistant, ZeroGpuAssistant) else assistant
 
 
 class ZeroGpuAssistant:

@@ -1,16 +1,19 @@
 """Ways to use a server as its page does."""
 
+import io
 import os
 import re
 import subprocess
 import sys
+import tarfile
 import threading
 from contextlib import contextmanager
-from http.server import ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
+from gradio_client import Client
 
 from tests.worklist.samples import wait_until
 
@@ -18,8 +21,32 @@ APP = Path(__file__).parents[2] / "app.py"
 USER, PASSWORD = "Test Usér", "test pässword"
 
 
+class Publisher(BaseHTTPRequestHandler):
+    def do_GET(self):
+        archive = io.BytesIO()
+        with tarfile.open(fileobj=archive, mode="w:gz") as tar:
+            member = tarfile.TarInfo("CXR1_IM-0001-1001.png")
+            member.size = 4
+            tar.addfile(member, io.BytesIO(b"test"))
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(archive.getvalue())
+
+    def log_message(self, *_):
+        pass
+
+
 def client_of(url, **options):
     return httpx.Client(base_url=url, headers={"X-MedAssist": "1"}, trust_env=False, timeout=120, **options)
+
+
+def gradio_client_of(url, downloads, **options):
+    defaults = {"download_files": downloads, "httpx_kwargs": {"trust_env": False, "timeout": 120}}
+    return Client(url, token=False, verbose=False, analytics_enabled=False, **defaults | options)
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
 
 
 def log_in(client, name=USER, password=PASSWORD):

@@ -1,30 +1,12 @@
-import io
-import tarfile
 from contextlib import ExitStack
-from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from medassist.serving.settings import Settings
 from medassist.serving.site import running
 from medassist.serving.users import Users
-from tests.serving.clients import PASSWORD, USER, client_of, local_server
+from tests.serving.clients import PASSWORD, USER, Publisher, client_of, local_server
 from tests.worklist.samples import StandIn, write_dicom
-
-
-class Publisher(BaseHTTPRequestHandler):
-    def do_GET(self):
-        archive = io.BytesIO()
-        with tarfile.open(fileobj=archive, mode="w:gz") as tar:
-            member = tarfile.TarInfo("CXR1_IM-0001-1001.png")
-            member.size = 4
-            tar.addfile(member, io.BytesIO(b"test"))
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(archive.getvalue())
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +14,8 @@ def publisher(monkeypatch):
     """A Space fetches the reference images as it starts: from here, never from their real publisher."""
     with local_server(Publisher) as url:
         monkeypatch.setenv("MEDASSIST_OPENI_URL", url)
+        # `gradio_client` reports its use unless this says no too.
+        monkeypatch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
         monkeypatch.delenv("SPACE_ID", raising=False)
         yield url
 

@@ -4,6 +4,7 @@ Usage: offline.py RECORD SCRIPT [ARGUMENT...]
 """
 
 import runpy
+import socket
 import sys
 from pathlib import Path
 
@@ -27,8 +28,14 @@ def watcher(record):
     return watch
 
 
+def bind_to_loopback(listener, address, bind=socket.socket.bind):
+    """A Space's reload server would take code from any machine."""
+    bind(listener, ("127.0.0.1", address[1]) if address[0] == "0.0.0.0" else address)
+
+
 if __name__ == "__main__":
     _, record, *sys.argv = sys.argv
+    socket.socket.bind = bind_to_loopback
     sys.addaudithook(watcher(record))
     sys.path[0] = str(Path(sys.argv[0]).resolve().parent)
     runpy.run_path(sys.argv[0], run_name="__main__")

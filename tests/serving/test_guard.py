@@ -5,11 +5,12 @@ from tests.serving.clients import listed, upload
 from tests.worklist.samples import wait_until
 
 GRADIOS_DOORS = [
-    "gradio_api/info",
     "gradio_api/openapi.json",
-    "gradio_api/upload",
-    "gradio_api/queue/join",
-    "gradio_api/call/predict",
+    "gradio_api/run/analyze",
+    "gradio_api/deep_link",
+    "gradio_api/dev/reload",
+    "gradio_api/file=http://127.0.0.1:1/a",
+    "gradio_api/call/analyze",
     "gradio_api/runs",
     "gradio_api/monitoring",
     "gradio_api/component_server",
@@ -22,7 +23,7 @@ GRADIOS_DOORS = [
 ]
 
 
-def test_of_gradio_only_the_page_is_served(serve, connect, dicom):
+def test_of_gradio_only_the_page_and_the_queue_are_served(serve, connect, dicom):
     client = connect(serve().url)
     for path in [*GRADIOS_DOORS, f"gradio_api/file={dicom}"]:
         assert (client.get(path).status_code, client.post(path).status_code) == (404, 404), path
