@@ -39,7 +39,7 @@ def measure(assistant: Assistant, sentences: int = 210) -> Iterator[Row]:
         )
     speech = np.concatenate(sounds)[: _SECONDS * RATE]
     seconds = median_ms(lambda: whisper.transcribe(speech), repeats=3) / 1000
-    yield Row(f"Transcribe {_SECONDS} s of speech", seconds / _SECONDS, "times its length")
+    yield Row(f"Transcribe {_SECONDS} s of speech", seconds * RATE / len(speech), "times its length")
 
 
 def script(data: Path, split: str, count: int) -> list[str]:

@@ -22,9 +22,38 @@ def measure(assistant: "Assistant", starts: int = 3, cases: Sequence[int] = (20,
     with TemporaryDirectory() as folder:
         return [
             Row("medassist --help", median_ms(partial(_run, *MEDASSIST, "--help")), "ms"),
+            *_page(assistant, Path(folder), starts),
             *_start(assistant, Path(folder), starts),
             *_memory(assistant, Path(folder), *cases),
         ]
+
+
+def _page(assistant: "Assistant", folder: Path, starts: int) -> list[Row]:
+    """Until the server has given the page, and what its script needs to show the worklist."""
+
+    def to_page() -> float:
+        start = perf_counter()
+        with served(folder / "page", assistant) as server:
+            clinician = server.clinician()
+            for path in ("", "room/session"):
+                clinician.client.get(path, headers={"Prefer": "wait=0"}).raise_for_status()
+            clinician.post("cases/search")
+            return perf_counter() - start
+
+    pairs = [(_to_import("gradio"), to_page()) for _ in range(starts)]
+    baseline, ours = map(median, zip(*pairs, strict=True))
+    return [
+        Row("Start to page: baseline, importing gradio", baseline, "s"),
+        Row("Start to page", ours, "s"),
+        Row("Start to page, over the baseline", ours / baseline, "×"),
+    ]
+
+
+def _to_import(modules: str) -> float:
+    start = perf_counter()
+    # Without the interpreter's slow shutdown, which the server's time does not hold either.
+    _run(sys.executable, "-c", f"import os, {modules}; os._exit(0)")
+    return perf_counter() - start
 
 
 def _start(assistant: "Assistant", folder: Path, starts: int) -> list[Row]:
@@ -36,14 +65,8 @@ def _start(assistant: "Assistant", folder: Path, starts: int) -> list[Row]:
             clinician.open(*clinician.upload(study.paths))
             return perf_counter() - start
 
-    def to_import() -> float:
-        start = perf_counter()
-        # Without the interpreter's slow shutdown, which the server's time does not hold either.
-        _run(sys.executable, "-c", "import os, torch, gradio; os._exit(0)")
-        return perf_counter() - start
-
     first = to_first_draft(0)
-    pairs = [(to_import(), to_first_draft(number + 1)) for number in range(starts)]
+    pairs = [(_to_import("torch, gradio"), to_first_draft(number + 1)) for number in range(starts)]
     baseline, ours = map(median, zip(*pairs, strict=True))
     return [
         Row("Start to first draft: baseline, importing torch and gradio", baseline, "s"),

@@ -14,14 +14,17 @@ SMALL = {
     "worklist": {"listed": 100, "bulk": 10},
     "department": {"clinicians": 3, "rounds": 1, "seconds": 1},
     "page": {"side": 600, "listed": 100, "repeats": 1},
+    "dictation": {"sentences": 6},
 }
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("part", PARTS)
-def test_a_small_run(assistant, program, part):
+def test_a_small_run(assistant, program, request, part):
     if part == "page":
         program("chromium")
+    if part == "dictation":
+        request.getfixturevalue("voice")
     rows = import_module(f"medassist.benchmarks.{part}").measure(assistant, **SMALL[part])
     assert rows
     for row in rows:
