@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The everyday suite. `make test TESTS=` runs the slow tests too.
 TESTS ?= -m "not slow"
 # PyPI's torch for Linux brings gigabytes of CUDA. `make run CPU_TORCH=` takes it all the same.
-ifeq ($(shell uname -s; command -v nvidia-smi),Linux)
+ifeq ($(shell uname -s; command -v nvidia-smi || true),Linux)
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 endif
 

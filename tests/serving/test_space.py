@@ -199,7 +199,7 @@ def test_the_folder_runs_as_a_space_on_the_lowest_versions_that_it_allows(
     subprocess.run([find_uv_bin(), "pip", "install", "--python", python, *lowest, *wanted], check=True)
 
     environment = AS_A_SPACE | {"MEDASSIST_HOME": str(home)}
-    with launched(space, script="app.py", python=python, **environment) as server:
+    with launched(space, script=space / "app.py", python=python, **environment) as server:
         page = new_page()
         page.goto(server.url)
         open_in_page(page, chest_dicom)
@@ -230,7 +230,7 @@ def test_under_gradios_command_a_change_to_any_route_is_served(space, home, conn
     watch = {"DIRS": str(space), "MODULE_NAME": "app", "DEMO_PATH": str(space / "app.py")}
     environment = {f"GRADIO_WATCH_{name}": value for name, value in watch.items()}
     source = space / "medassist" / "serving" / "guard.py"
-    with launched(space, script="app.py", MEDASSIST_HOME=str(home), **environment) as server:
+    with launched(space, script=space / "app.py", MEDASSIST_HOME=str(home), **environment) as server:
         client = connect(server.url)
         assert "There is nothing" in client.get("nothing").text
 

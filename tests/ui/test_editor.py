@@ -127,7 +127,7 @@ def test_one_click_corrects_an_image_that_is_upside_down(room, tmp_path):
     expect(room.page.locator("#case-warnings")).to_contain_text("upside down")
     room.type_at_end(room.findings, " Mine.")
     room.click("Correct it")
-    expect(room.canvas).to_have_attribute("data-shown", re.compile("-2-0$"))
+    expect(room.canvas).to_have_attribute("data-shown", re.compile("as=2$"))
     room.wait_for_case()
     assert room.colour_at(0.25, 0.1) == (255, 255, 255)
     expect(room.page.locator("#case-warnings")).to_be_empty()
