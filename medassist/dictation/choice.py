@@ -26,8 +26,10 @@ def likeliest(guesses: Mapping[str, float], score: Callable[[str], float], lexic
 
     def is_allowed(text: str) -> bool:
         keeps_sides = _count(_SIDE, text) >= _count(_SIDE, heard)
-        return keeps_sides and _count(_CRUCIAL, text) == _count(_CRUCIAL, heard)
+        keeps_glued = lexicon.glued(text) == lexicon.glued(heard)
+        return keeps_sides and keeps_glued and _count(_CRUCIAL, text) == _count(_CRUCIAL, heard)
 
+    guesses = {lexicon.unglued(text): guesses[text] for text in sorted(guesses, key=guesses.__getitem__)}
     heard = max(guesses, key=guesses.__getitem__)
     scores = {text: value for text, value in guesses.items() if is_allowed(text)}
     for _ in range(_MOST_TRIES):

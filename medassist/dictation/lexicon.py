@@ -17,6 +17,8 @@ from jellyfish import levenshtein_distance, metaphone
 from medassist.datasets.openi import read_openi
 
 _WORD = re.compile(r"[A-Za-z]+(?:'[a-z]+)?")
+# "No" or "new", said quickly, is heard as the start of the next word: "notypical", "nifocal".
+_GLUED = re.compile(r"\b(n(?:ew|[aeiou]))([a-z]{4,})\b", re.I)
 _CLAUSE_END = re.compile(r"[.,;:\n]|XXXX")
 # In nats, as Whisper's scores are.
 _STRANGE_WORD, _STRANGE_PAIR = 5.0, 1.0
@@ -35,6 +37,23 @@ class Lexicon:
     def strangeness(self, text: str) -> float:
         strange = (each for each in _words_and_pairs(text) if each not in self._known)
         return sum(_STRANGE_PAIR if " " in each else _STRANGE_WORD for each in strange)
+
+    def glued(self, text: str) -> list[str]:
+        """The unknown words that may hide a "no". Respelled without it, they would read well and be wrong."""
+        return [found[0].lower() for found in _GLUED.finditer(text) if self._is_glued(found)]
+
+    def unglued(self, text: str) -> str:
+        """Only a clear "no" is set apart."""
+
+        def apart(found: re.Match[str]) -> str:
+            return (
+                f"{found[1]} {found[2]}" if found[1].lower() == "no" and self._is_glued(found) else found[0]
+            )
+
+        return _GLUED.sub(apart, text)
+
+    def _is_glued(self, found: re.Match[str]) -> bool:
+        return found[0].lower() not in self._known and found[2].lower() in self._known
 
     def respellings(self, text: str) -> Iterator[str]:
         """For each unknown word, the text with the known words that sound most like it and its neighbours."""
