@@ -57,6 +57,11 @@ class Analyst:
         with self._guard:
             return self._locks.setdefault(case_id, threading.Lock())
 
+    def has_analysed(self, case_id: str) -> bool:
+        model_version = self.assistant.model_version  # Outside the lock, as in `analysis`.
+        with self._database.read() as db:
+            return bool(analyses.current(db, case_id, model_version))
+
     def analysis(self, case_id: str) -> Analysis:
         """The case's analysis without overrides, made now if none is stored."""
         # Read outside any lock, since it waits for a model that is still loading.

@@ -17,7 +17,7 @@ from medassist.reports.masking import CheckedImage, previews
 from medassist.reports.report import Report, Sections
 from medassist.reports.unsettled import unsettled_findings
 from medassist.reports.verdicts import stated_findings
-from medassist.worklist import analyses, audit, authorship, filing, macros, search, studies, versions
+from medassist.worklist import audit, authorship, filing, macros, search, studies, versions
 from medassist.worklist.cases import Cases
 from medassist.worklist.errors import NoSuchCase, NotAllowed, StorageError, log_fault, storage_errors
 from medassist.worklist.priority import PROCESSOR
@@ -166,9 +166,8 @@ class Worklist(Cases):
 
     def _stored_analysis(self, case_id: str, edit: Edit) -> Analysis | None:
         """Runs no model, so a case that it fails on can still be signed and exported."""
-        with self._database.read() as db:
-            if not (self._analyst and analyses.current(db, case_id, self._analyst.assistant.model_version)):
-                return None
+        if not (self._analyst and self._analyst.has_analysed(case_id)):
+            return None
         return self.redraft(case_id, edit.overrides, k=0)
 
     def _unconfirmed(self, case_id: str, report: Report, edit: Edit | None) -> tuple[str, ...]:

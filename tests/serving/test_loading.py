@@ -7,9 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from medassist.errors import MedAssistError
+from medassist.reports.report import Sections
 from medassist.serving.loading import LoadingAssistant
 from medassist.serving.settings import Settings
 from medassist.serving.site import running
+from medassist.worklist.records import Edit
 from tests.serving.clients import APP, listed, upload
 from tests.worklist.samples import StandIn, wait_until, write_dicom
 
@@ -82,3 +84,15 @@ assert httpx.get(url + "monitoring", trust_env=False).status_code == 404
 demo.close()
 """
     subprocess.run([sys.executable, "-c", script], cwd=APP.parent, check=True)
+
+
+def test_a_check_that_waits_for_the_model_holds_up_no_other_work(later, site, home, connect, dicom):
+    case = upload(connect(site.url), dicom)
+    with ThreadPoolExecutor() as pool:
+        try:
+            check = pool.submit(site.worklist.unsettled, case, Edit(Sections()))
+            assert later._needed.wait(60)
+            assert pool.submit(site.worklist.record, case).result(20).summary.id == case
+        finally:
+            later.load(lambda: StandIn(home))
+    check.result()
