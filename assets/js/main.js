@@ -2,6 +2,7 @@
 
 import { setUpAddFinding } from "./add-finding.js";
 import { get } from "./api.js";
+import { setUpAudit } from "./audit.js";
 import { openFromAddress, reopenCase, setUpCases } from "./cases.js";
 import { setUpComparison } from "./compare.js";
 import { $, addIcon, isPressed, press } from "./dom.js";
@@ -28,6 +29,7 @@ import { setUpSimilar } from "./similar.js";
 import { announce, state, watch } from "./state.js";
 import { pollSoon } from "./status.js";
 import { setUpSystems } from "./systems.js";
+import { setUpTeaching } from "./teaching/teaching.js";
 import { setUpUploads } from "./uploads.js";
 import { setUpViewer } from "./viewer/viewer.js";
 import { setUpWorklist } from "./worklist.js";
@@ -81,6 +83,8 @@ export async function start() {
   setUpWorklist();
   setUpUploads();
   setUpPacs();
+  setUpTeaching();
+  setUpAudit();
   setUpShortcuts();
   announce();
   await Promise.all([pollSoon(), openFromAddress()]);

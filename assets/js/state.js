@@ -20,6 +20,8 @@ export const state = {
   finding: null,
   /** The model's sentence under the caret. */
   sentence: null,
+  /** The part of a view that the similar cases are searched by: `{ view, box }`. */
+  region: null,
   neighbours: [],
   pins: [],
 };

@@ -2,7 +2,20 @@
 
 from fastapi import APIRouter, Depends, HTTPException, Request
 
-from medassist.ui.api import assets, cases, dictation, images, pacs, reports, session, worklist
+from medassist.ui.api import (
+    assets,
+    audit,
+    cases,
+    dictation,
+    images,
+    library,
+    pacs,
+    panes,
+    reports,
+    session,
+    teaching,
+    worklist,
+)
 from medassist.ui.api.common import desk_of
 from medassist.ui.room import Room
 
@@ -16,6 +29,6 @@ def api_router(room: Room) -> APIRouter:
 
     router = APIRouter(prefix="/room", dependencies=[Depends(enter)])
     router.include_router(assets.router)
-    for part in (session, worklist, cases, images, reports, pacs, dictation):
+    for part in (session, worklist, cases, images, panes, library, reports, pacs, dictation, teaching, audit):
         router.include_router(part.router, dependencies=[Depends(desk_of)])
     return router
