@@ -1,9 +1,10 @@
 """ImageCLEFmedical's caption task, 2019 and 2021: its concept and caption files, and its submissions."""
 
+import csv
 import io
 import re
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,12 +17,11 @@ from medassist.errors import MedAssistError
 
 SEPARATORS = {2019: "\t", 2021: "|"}
 _CONCEPTS = re.compile(r"(?:C\d+(?: ?[;,] ?|$))+")
+_ID = re.compile(r"""(?P<quote>"?)(?P<id>(?!C\d{7})\w[\w.-]*)(?P=quote) *""")
+_START = re.compile(_ID.pattern + r"(?P<separator>[\t|,;])")
 # A spreadsheet may have put the cells in quotes, or a comma in place of the tab.
-_LINE = re.compile(
-    r"""(?P<quote>"?)(?P<id>(?!C\d{7})\w[\w.-]*)(?P=quote) *"""
-    r"""(?:[\t|](?P<value>.*)|[,;]"?(?P<concepts>[C\d;, ]*)"?)?"""
-)
-_FORM = "a figure's id, then a tab or a bar, must begin each line."
+_LINE = re.compile(_ID.pattern + r"""(?:[\t|](?P<value>.*)|[,;]"?(?P<concepts>[C\d;, ]*)"?)?""")
+_FORM = "a figure's id, then a tab, a bar or a comma, must begin each line."
 _HEADINGS = {"id", "image", "image_id", "figure-id"}
 
 
@@ -62,8 +62,19 @@ def submission(values: Mapping[str, str], year: int) -> bytes:
 
 def _lines(path: Path) -> list[tuple[str, str]]:
     """Each figure's id and value. A title or a header may come first."""
-    figures: list[tuple[str, str]] = []
-    for number, line in enumerate(io.StringIO(read_text(path), newline=None), start=1):
+    lines = list(io.StringIO(read_text(path), newline=None))
+    starts = Counter(start["separator"] for line in lines if (start := _START.match(line.strip(" "))))
+    separator = max(starts, key=starts.__getitem__, default="")
+    is_csv = separator in (",", ";") and "concept" not in path.stem.lower()
+    figures = list(_csv_rows(lines, separator, path) if is_csv else _plain_rows(lines, path))
+    if not figures:
+        raise MedAssistError(f"{path} lists no figure: {_FORM}")
+    return figures
+
+
+def _plain_rows(lines: Sequence[str], path: Path) -> Iterator[tuple[str, str]]:
+    begun = False
+    for number, line in enumerate(lines, start=1):
         match = _LINE.fullmatch(line.strip())
         if match and match["id"].lower() not in _HEADINGS:
             value = (match["value"] or match["concepts"] or "").strip(" \t|")
@@ -71,12 +82,44 @@ def _lines(path: Path) -> list[tuple[str, str]]:
                 value = value.removeprefix('"').removesuffix('"').replace('""', '"')
             if "concept" in path.stem.lower() and re.search(r"[\t|]", value):
                 raise MedAssistError(f"{path}, line {number}: there are more than two columns.")
-            figures.append((match["id"], value))
-        elif figures and not match and line.strip(" \t\n|,;"):
+            begun = True
+            yield match["id"], value
+        elif begun and not match and line.strip(" \t\n|,;"):
             raise MedAssistError(f"{path}, line {number}: {_FORM}")
-    if not figures:
-        raise MedAssistError(f"{path} lists no figure: {_FORM}")
-    return figures
+
+
+def _csv_rows(lines: Sequence[str], separator: str, path: Path) -> Iterator[tuple[str, str]]:
+    """A caption that is not in quotes runs to the end of its line, commas and all."""
+    reader, last, begun = csv.reader(lines, delimiter=separator, strict=True), 0, False
+    headings = (
+        number
+        for number, line in enumerate(lines)
+        if line.split(separator)[0].strip('" ').lower() in _HEADINGS
+    )
+    above_header = next(headings, 0)
+    try:
+        for cells in reader:
+            number, last = last + 1, reader.line_num
+            name, *rest = [cell.strip() for cell in cells] or [""]
+            if name.lower() in _HEADINGS:
+                if any(rest[1:]):
+                    raise MedAssistError(f"{path}, line {number}: there are more than two columns.")
+            elif _ID.fullmatch(name) and (any(rest) or begun or (rest and number > above_header)):
+                begun = True
+                yield name, _caption(cells[1:], separator)
+            elif begun and (name or any(rest)):
+                raise MedAssistError(f"{path}, line {number}: {_FORM}")
+    except csv.Error as error:
+        raise MedAssistError(f"{path}, line {last + 1}: {error}. Check its quotation marks.") from error
+
+
+def _caption(cells: list[str], separator: str) -> str:
+    while cells and not cells[-1].strip():
+        cells.pop()
+    text = " ".join(separator.join(cells).splitlines()).strip()
+    # After a space, the reader takes the cell's quotation marks for text.
+    spaced = cells and cells[0].startswith(' "') and text.endswith('"')
+    return text[1:-1].replace('""', '"') if spaced else text
 
 
 def _is_labels(path: Path) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from medassist.datasets.record import Record, View, images_by_stem
 from medassist.datasets.tables import read_rows
+from medassist.errors import MedAssistError
 from medassist.findings.reader import Mention, read_mentions
 from medassist.findings.vocabulary import VOCABULARY
 
@@ -27,15 +28,25 @@ def read_roco(data: Path, name: str = "roco-chest") -> list[Record]:
     folder = data / name
     images = images_by_stem(folder)
     tables = sorted(folder.glob("*_concepts.csv"))
-    concepts = {row["ID"]: row["CUIs"].split(";") for table in tables for row in read_rows(table)}
+    concepts = {figure: own.split(";") for table in tables for figure, own in _column(table, "CUIs")}
+    captions = {split: folder / f"{prefix}_captions.csv" for prefix, split in _SPLITS.items()}
     return [
         replace(
-            figure_record(row["ID"], row["Caption"], split, images.get(row["ID"])),
-            tags=tuple(filter(None, concepts.get(row["ID"], ()))),
+            figure_record(figure, caption, split, images.get(figure)),
+            tags=tuple(filter(None, concepts.get(figure, ()))),
         )
-        for prefix, split in _SPLITS.items()
-        for row in read_rows(folder / f"{prefix}_captions.csv")
+        for split, table in captions.items()
+        # While a challenge runs, its test captions are withheld.
+        if split != "test" or table.exists()
+        for figure, caption in _column(table, "Caption")
     ]
+
+
+def _column(table: Path, heading: str) -> list[tuple[str, str]]:
+    rows = read_rows(table)
+    if rows and not {"ID", heading} <= rows[0].keys():
+        raise MedAssistError(f"{table} is not a table of ROCOv2: its first line must be `ID,{heading}`.")
+    return [(row["ID"], row[heading] or "") for row in rows]
 
 
 def figure_record(name: str, caption: str, split: str, path: Path | None) -> Record:
