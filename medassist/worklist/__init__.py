@@ -1,5 +1,6 @@
 """The user's cases and reports, kept under the home."""
 
+from medassist.worklist.annotations import Annotation
 from medassist.worklist.details import Details
 from medassist.worklist.errors import Busy, Conflict, NoSuchCase, NotAllowed, StorageError
 from medassist.worklist.records import (
@@ -20,6 +21,7 @@ from medassist.worklist.records import (
 from medassist.worklist.worklist import Worklist
 
 __all__ = [
+    "Annotation",
     "Basis",
     "Busy",
     "Capacity",

@@ -12,7 +12,7 @@ from filelock import FileLock
 from medassist.worklist.errors import StorageError, storage_errors
 from medassist.worklist.search import INDEXES, fold
 
-SCHEMA_VERSION = 3
+SCHEMA_VERSION = 4
 # From each version to the next. No model of version 1 marked a finding, so the defaults are the truth.
 _MIGRATIONS = {
     1: """
@@ -54,6 +54,17 @@ _MIGRATIONS = {
         DROP INDEX IF EXISTS cases_by_date;
         DROP INDEX IF EXISTS drafts_by_urgency;
         DROP INDEX IF EXISTS drafts_by_date;
+    """,
+    3: """
+        CREATE TABLE annotations (
+            case_id TEXT NOT NULL REFERENCES cases ON DELETE CASCADE,
+            id TEXT NOT NULL,
+            digest TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            points TEXT NOT NULL,
+            text TEXT NOT NULL,
+            PRIMARY KEY (case_id, id)
+        );
     """,
 }
 

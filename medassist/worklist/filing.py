@@ -8,7 +8,7 @@ from medassist.errors import MedAssistError
 from medassist.imaging.case import Header
 from medassist.imaging.identity import different_patients
 from medassist.imaging.limits import Limits
-from medassist.worklist import audit, authorship, search, studies, versions
+from medassist.worklist import annotations, audit, authorship, search, studies, versions
 from medassist.worklist.details import Details, is_picture, with_details
 from medassist.worklist.errors import Conflict
 from medassist.worklist.pixels import PixelStore
@@ -96,6 +96,7 @@ def merge(
     joined = [_filed(view, header) for view in (*own, *new)]
     studies.replace_views(db, case_id, joined)
     authorship.note_merge(db, versions.latest(db, other_id)[0], versions.latest(db, case_id)[0], user)
+    annotations.hand_over(db, other_id, case_id, [view.digest for view in theirs])
     db.execute("DELETE FROM cases WHERE id = ?", (other_id,))
     pixels.hand_over(other_id, case_id, [view.digest for view in new])
     audit.note(db, case_id, "merged", user, f"took the views of case {other_id}")
@@ -122,6 +123,7 @@ def split(
     # A case that names no study is known by the views that it came with, and this may be one.
     if not any(each.original.header.study.uid for each in rest):
         studies.close_to_imports(db, case_id)
+    annotations.hand_over(db, case_id, new_id, [view.digest])
     pixels.hand_over(case_id, new_id, [view.digest])
     audit.note(db, case_id, "split", user, f"view {position + 1} became case {new_id}")
     audit.note(db, new_id, "split", user, f"from case {case_id}")

@@ -59,6 +59,17 @@ CREATE TABLE views (
 );
 CREATE INDEX filed_views ON views (digest) WHERE filed;
 
+-- `points` are fractions of the view with this digest, before its correction.
+CREATE TABLE annotations (
+    case_id TEXT NOT NULL REFERENCES cases ON DELETE CASCADE,
+    id TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    points TEXT NOT NULL,
+    text TEXT NOT NULL,
+    PRIMARY KEY (case_id, id)
+);
+
 CREATE TABLE analyses (
     case_id TEXT PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
     analysis BLOB NOT NULL

@@ -17,7 +17,8 @@ from medassist.reports.masking import CheckedImage, previews
 from medassist.reports.report import Report, Sections
 from medassist.reports.unsettled import unsettled_findings
 from medassist.reports.verdicts import stated_findings
-from medassist.worklist import audit, authorship, filing, macros, search, studies, versions
+from medassist.worklist import annotations, audit, authorship, filing, macros, search, studies, versions
+from medassist.worklist.annotations import Anchor, Annotation
 from medassist.worklist.cases import Cases
 from medassist.worklist.errors import NoSuchCase, NotAllowed, StorageError, log_fault, storage_errors
 from medassist.worklist.priority import PROCESSOR
@@ -242,6 +243,27 @@ class Worklist(Cases):
             # Another server may have added it meanwhile.
             self.remove_from_library(case_id, user)
             self._database.empty_journal()
+
+    def anchors(self, case_id: str) -> tuple[Anchor, ...]:
+        """The views as they are now, for a caller that will go on showing them so."""
+        with self._database.read() as db:
+            return annotations.anchors(db, case_id)
+
+    def annotations(self, case_id: str, shown: Sequence[Anchor] = ()) -> tuple[Annotation, ...]:
+        """On the views as they are now, or as `shown`."""
+        with self._database.read() as db:
+            return annotations.of_case(db, case_id, shown or annotations.anchors(db, case_id))
+
+    def save_annotation(
+        self, case_id: str, annotation: Annotation, user: str | None = None, shown: Sequence[Anchor] = ()
+    ) -> None:
+        """Replaces the one with its id. It is no part of the report, so a signed case takes it too."""
+        with self._database.write() as db:
+            annotations.save(db, case_id, annotation, shown or annotations.anchors(db, case_id), user)
+
+    def remove_annotation(self, case_id: str, annotation_id: str, user: str | None = None) -> None:
+        with self._database.write() as db:
+            annotations.remove(db, case_id, annotation_id, user)
 
     def macros(self, user: str | None = None) -> dict[str, str]:
         with self._database.read() as db:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from medassist.analysis import Override
-from medassist.worklist import Basis, Query, StorageError, Worklist, database
+from medassist.worklist import Annotation, Basis, Query, StorageError, Worklist, database
 from tests.worklist.samples import StandIn, typed
 
 
@@ -46,6 +46,15 @@ def test_a_worklist_of_version_1_opens_whole(old_home):
         ).report.signature
 
 
+def test_a_signed_case_of_version_1_takes_annotations(old_home):
+    note = Annotation("note", 0, ((0.25, 0.5),), "Test note")
+    with Worklist(old_home) as worklist:
+        (signed,) = worklist.search(Query(status="signed")).rows
+        assert worklist.annotations(signed.id) == ()
+        worklist.save_annotation(signed.id, note)
+        assert worklist.annotations(signed.id) == (note,)
+
+
 def test_a_draft_of_version_1_is_kept_when_somebody_writes_over_it(old_home):
     with Worklist(old_home) as worklist:
         (draft,) = worklist.search(Query(status="draft")).rows
@@ -53,16 +62,18 @@ def test_a_draft_of_version_1_is_kept_when_somebody_writes_over_it(old_home):
         assert "My words." in [kept.text for kept in worklist.unsigned_texts(draft.id)]
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_migrated_worklist_has_the_columns_of_a_new_one(old_home, tmp_path, version):
-    if version == 2:
+    if version > 1:
         with closing(sqlite3.connect(old_home / "worklist/worklist.sqlite")) as db:
             db.create_function("fold", 1, str.lower)
             index = "CREATE INDEX drafts_by_date ON cases (imported) WHERE status = 'draft';"
-            db.executescript(f"{database._MIGRATIONS[1]} {index} PRAGMA user_version = 2;")
+            later = database._MIGRATIONS[2] if version == 3 else ""
+            db.executescript(f"{database._MIGRATIONS[1]} {index} {later} PRAGMA user_version = {version};")
     for home in (old_home, old_home, tmp_path):
         Worklist(home).close()
-    columns = [f"PRAGMA table_info({table})" for table in ("cases", "views", "authors", "unsigned_texts")]
+    tables = ("cases", "views", "authors", "unsigned_texts", "annotations")
+    columns = [f"PRAGMA {what}({table})" for table in tables for what in ("table_info", "foreign_key_list")]
     columns.append("SELECT sql FROM sqlite_master WHERE name LIKE 'drafts_by_%' ORDER BY name")
     for question in (*columns, "SELECT name FROM sqlite_master ORDER BY name", "PRAGMA user_version"):
         assert ask(old_home, question) == ask(tmp_path, question)

@@ -1,0 +1,150 @@
+// @ts-check
+// Drawing arrows, notes and measurements on a canvas. It knows nothing of the page around it.
+
+/**
+ * @typedef {object} Annotation
+ * @property {"arrow" | "note" | "ruler" | "ratio"} kind
+ * @property {number[][]} points Across and down, in fractions of the view: an arrow's tail and tip, a note's place, or lines' ends.
+ * @property {string} [text]
+ * @property {number} [view]
+ * @property {string} [id]
+ *
+ * @typedef {object} Scale The picture's size in pixels, and theirs in millimetres if that is known.
+ * @property {number} width
+ * @property {number} height
+ * @property {{row_mm: number, column_mm: number, at_detector?: boolean} | null} [spacing]
+ * @property {number} [pixel_aspect] A pixel's height over its width.
+ *
+ * @typedef {{x: number, y: number}} Point
+ */
+
+const COLOURS = { arrow: "#ffab70", note: "#ffab70", ruler: "#ffd866", ratio: "#6ee7d8" };
+const LINE_HEIGHT = 15;
+const WIDEST_TEXT = 220;
+const ARROW_HEAD = 11;
+
+/** @type {<T>(points: T[]) => T[][]} */
+const linesOf = (points) => [points.slice(0, 2), points.slice(2, 4)].filter((ends) => ends.length === 2);
+
+/**
+ * Of each of its lines, in millimetres, or else in pixels.
+ * @type {(annotation: Annotation, scale: Scale) => number[]}
+ */
+export function lengthsOf({ points }, { width, height, spacing, pixel_aspect }) {
+  const [across, down] = spacing ? [spacing.column_mm, spacing.row_mm] : [1, pixel_aspect ?? 1];
+  return linesOf(points).map(([from, to]) => Math.hypot((to[0] - from[0]) * width * across, (to[1] - from[1]) * height * down));
+}
+
+/**
+ * The heart is the shorter of the two lines, in whichever order they were drawn.
+ * @type {(annotation: Annotation, scale: Scale) => {heart: number, chest: number, value: string} | null}
+ */
+export function ratioOf(annotation, scale) {
+  const [heart, chest] = lengthsOf(annotation, scale).sort((a, b) => a - b);
+  return chest ? { heart, chest, value: (heart / chest).toFixed(2) } : null;
+}
+
+/** @type {(length: number, scale: Scale) => string} */
+export const lengthLabel = (length, { spacing }) =>
+  spacing ? `${length.toFixed(1)} mm${spacing.at_detector ? " at detector" : ""}` : `${Math.round(length)} px`;
+
+/** @type {(context: CanvasRenderingContext2D, text: string, widest: number) => string[]} */
+function wrapped(context, text, widest) {
+  const lines = [""];
+  // A word that is wider than a line is cut into pieces.
+  for (const piece of text.trim().match(/\s*\S{1,20}/gu) ?? []) {
+    const longer = lines.at(-1) + piece.replace(/\s+/, " ");
+    if (lines.at(-1) && context.measureText(longer).width > widest) lines.push(piece.trim());
+    else lines[lines.length - 1] = longer;
+  }
+  return lines;
+}
+
+/** @type {(context: CanvasRenderingContext2D) => {width: number, height: number}} */
+function roomOf(context) {
+  const { a, d } = context.getTransform();
+  return { width: context.canvas.width / a, height: context.canvas.height / d };
+}
+
+/**
+ * Outlined text beside a point. It is kept whole on the canvas for as long as the point is on it.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} text
+ * @param {Point} at
+ * @param {Point} towards The side on which it lies: each part is from -1 to 1.
+ * @param {string} colour
+ */
+export function drawLabel(context, text, at, towards, colour) {
+  const room = roomOf(context);
+  if (at.x < -1 || at.y < -1 || at.x > room.width + 1 || at.y > room.height + 1) return;
+  context.save();
+  Object.assign(context, { font: "600 12px system-ui, sans-serif", textAlign: "center", textBaseline: "middle", lineJoin: "round" });
+  Object.assign(context, { strokeStyle: "#000c", lineWidth: 3.5, fillStyle: colour });
+  const lines = wrapped(context, text, Math.min(WIDEST_TEXT, room.width - 8));
+  const half = { x: Math.max(...lines.map((line) => context.measureText(line).width)) / 2 + 2, y: (lines.length * LINE_HEIGHT) / 2 };
+  const x = Math.max(half.x, Math.min(room.width - half.x, at.x + towards.x * (half.x + 5)));
+  const y = Math.max(half.y, Math.min(room.height - half.y, at.y + towards.y * (half.y + 4)));
+  for (const [index, line] of lines.entries()) {
+    const down = y - half.y + (index + 0.5) * LINE_HEIGHT;
+    context.strokeText(line, x, down);
+    context.fillText(line, x, down);
+  }
+  context.restore();
+}
+
+/** @type {(kind: Annotation["kind"], points: Point[]) => Path2D} */
+function pathOf(kind, points) {
+  const path = new Path2D(linesOf(points).map(([from, to]) => `M${from.x} ${from.y}L${to.x} ${to.y}`).join(""));
+  const [first, last] = [points[0], points.at(-1)];
+  if (kind === "note") path.arc(first.x, first.y, 3, 0, 2 * Math.PI);
+  else if (kind !== "arrow") for (const end of points) path.rect(end.x - 2.5, end.y - 2.5, 5, 5);
+  else {
+    const back = Math.atan2(first.y - last.y, first.x - last.x);
+    for (const angle of [back - 0.45, back + 0.45]) {
+      path.moveTo(last.x, last.y);
+      path.lineTo(last.x + ARROW_HEAD * Math.cos(angle), last.y + ARROW_HEAD * Math.sin(angle));
+    }
+  }
+  return path;
+}
+
+/** @type {(annotation: Annotation, points: Point[], scale: Scale) => [string, Point, Point][]} */
+function labelsOf(annotation, points, scale) {
+  const { kind, text } = annotation;
+  if (kind === "note") return [[text, points[0], { x: 1, y: 0 }]];
+  if (kind === "arrow") {
+    // Behind the tail, so that the words never cover what the arrow points at.
+    const [x, y] = [points[0].x - points[1].x, points[0].y - points[1].y];
+    const longer = Math.max(Math.abs(x), Math.abs(y)) || 1;
+    return [[text, points[0], { x: x / longer, y: y / longer }]];
+  }
+  const [lengths, ratio] = [lengthsOf(annotation, scale), ratioOf(annotation, scale)];
+  return linesOf(points).map(([from, to], index) => [
+    [lengthLabel(lengths[index], scale), index ? ratio && `CTR ${ratio.value}` : text].filter(Boolean).join(" · "),
+    { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 },
+    // The heart and the chest may be widest at the same height, so their labels go on opposite sides.
+    Math.abs(from.y - to.y) > Math.abs(from.x - to.x) ? { x: index ? -1 : 1, y: 0 } : { x: 0, y: index ? 1 : -1 },
+  ]);
+}
+
+/**
+ * Draws in the context's own units, which keeps the labels upright and readable on a flipped picture.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Annotation[]} annotations Those of one view.
+ * @param {DOMMatrix} toScreen From the picture's pixels to the context's units.
+ * @param {Scale} scale
+ * @param {Annotation} [selected] It gets a ring round each of its points.
+ */
+export function drawAnnotations(context, annotations, toScreen, scale, selected) {
+  context.save();
+  Object.assign(context, { lineJoin: "round", lineCap: "round" });
+  for (const annotation of annotations) {
+    const points = annotation.points.map(([x, y]) => toScreen.transformPoint({ x: x * scale.width, y: y * scale.height }));
+    const [path, colour] = [pathOf(annotation.kind, points), COLOURS[annotation.kind]];
+    if (annotation === selected) for (const { x, y } of points) path.addPath(new Path2D(`M${x - 7} ${y}a7 7 0 1 0 14 0a7 7 0 1 0-14 0`));
+    Object.assign(context, { strokeStyle: "#000c", lineWidth: 3.5 }).stroke(path);
+    Object.assign(context, { strokeStyle: colour, lineWidth: 1.5 }).stroke(path);
+    for (const [text, at, towards] of labelsOf(annotation, points, scale)) if (text) drawLabel(context, text, at, towards, colour);
+  }
+  context.restore();
+}

@@ -1,0 +1,126 @@
+"""The arrows, notes and measurements on a case's views.
+
+They are stored by the view's digest and on its pixels as imported, so no correction or move can displace one.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from sqlite3 import Connection
+from typing import Literal
+from uuid import uuid4
+
+from medassist.errors import MedAssistError
+from medassist.worklist import audit, search, studies
+from medassist.worklist.errors import Conflict
+from medassist.worklist.records import MAX_NAME, check_text
+
+Kind = Literal["arrow", "note", "ruler", "ratio"]
+Points = tuple[tuple[float, float], ...]
+
+MAX_TEXT = 500
+MAX_PER_VIEW = 100
+_POINTS = {"arrow": (2,), "note": (1,), "ruler": (2,), "ratio": (2, 4)}
+
+
+@dataclass(frozen=True)
+class Annotation:
+    kind: Kind
+    view: int
+    points: Points
+    """Across and down, in fractions of the view as displayed.
+
+    An arrow's tail and tip, a note's place, a ruler's ends, or the ends of one or both of a ratio's lines.
+    """
+    text: str = ""
+    id: str = field(default_factory=lambda: uuid4().hex)
+    """Chosen by whoever draws it, so that a save can be repeated."""
+
+    def __post_init__(self) -> None:
+        if self.kind not in _POINTS:
+            raise MedAssistError(f"An annotation is one of: {', '.join(_POINTS)}.")
+        if len(self.points) not in _POINTS[self.kind]:
+            counts = " or ".join(map(str, _POINTS[self.kind]))
+            raise MedAssistError(f"This {self.kind} has {len(self.points)} points, and needs {counts}.")
+        if not all(len(point) == 2 and all(0 <= part <= 1 for part in point) for point in self.points):
+            raise MedAssistError("An annotation's points are pairs of fractions of its view, from 0 to 1.")
+        if self.kind == "note" and not self.text.strip():
+            raise MedAssistError("A note needs some text.")
+        check_text("The annotation's text", self.text, MAX_TEXT)
+        check_text("The annotation's id", self.id, MAX_NAME)
+        object.__setattr__(self, "points", tuple((float(x), float(y)) for x, y in self.points))
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A view as somebody has it on screen, which stays true when the case's views are turned or reordered."""
+
+    digest: str
+    quarter_turns: int
+
+
+def anchors(db: Connection, case_id: str) -> tuple[Anchor, ...]:
+    return tuple(Anchor(view.digest, view.correction.quarter_turns) for view in studies.views(db, case_id))
+
+
+def of_case(db: Connection, case_id: str, shown: Sequence[Anchor]) -> tuple[Annotation, ...]:
+    """Those on the `shown` views, oldest first."""
+    search.case_row(db, case_id)
+    views = {anchor.digest: view for view, anchor in enumerate(shown)}
+    found = []
+    for row in db.execute("SELECT * FROM annotations WHERE case_id = ? ORDER BY rowid", (case_id,)):
+        if (view := views.get(row["digest"])) is not None:
+            points = _turned(json.loads(row["points"]), shown[view].quarter_turns)
+            found.append(Annotation(row["kind"], view, points, row["text"], row["id"]))
+    return tuple(found)
+
+
+def save(
+    db: Connection, case_id: str, annotation: Annotation, shown: Sequence[Anchor], user: str | None
+) -> None:
+    search.case_row(db, case_id)
+    if not 0 <= annotation.view < len(shown):
+        raise MedAssistError(f"This case has no view {annotation.view + 1}.")
+    anchor = shown[annotation.view]
+    if anchor.digest not in studies.digests(db, case_id):
+        raise Conflict("This view has been split off into a case of its own. Draw on it there.")
+    (others,) = db.execute(
+        "SELECT count(*) FROM annotations WHERE case_id = ? AND digest = ?", (case_id, anchor.digest)
+    ).fetchone()
+    known = db.execute(
+        "SELECT 1 FROM annotations WHERE case_id = ? AND digest = ? AND id = ?",
+        (case_id, anchor.digest, annotation.id),
+    ).fetchone()
+    if others >= MAX_PER_VIEW and not known:
+        raise MedAssistError(
+            f"This view has {MAX_PER_VIEW} annotations, which is the limit. Remove one first."
+        )
+    points = json.dumps(_turned(annotation.points, -anchor.quarter_turns))
+    db.execute(
+        "INSERT INTO annotations VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (case_id, id) DO UPDATE SET "
+        "digest = excluded.digest, kind = excluded.kind, points = excluded.points, text = excluded.text",
+        (case_id, annotation.id, anchor.digest, annotation.kind, points, annotation.text),
+    )
+    audit.note_once(db, case_id, "annotated", user)
+
+
+def remove(db: Connection, case_id: str, annotation_id: str, user: str | None) -> None:
+    search.case_row(db, case_id)
+    check_text("The annotation's id", annotation_id, MAX_NAME)
+    if db.execute("DELETE FROM annotations WHERE case_id = ? AND id = ?", (case_id, annotation_id)).rowcount:
+        audit.note_once(db, case_id, "annotation removed", user)
+
+
+def hand_over(db: Connection, giver: str, taker: str, digests: Sequence[str]) -> None:
+    """They get new ids, since an id is unique only within its case."""
+    db.executemany(
+        "UPDATE annotations SET case_id = ?, id = hex(randomblob(16)) WHERE case_id = ? AND digest = ?",
+        [(taker, giver, digest) for digest in digests],
+    )
+
+
+def _turned(points: Points, quarter_turns: int) -> Points:
+    """Anticlockwise, as a `Correction` turns."""
+    for _ in range(quarter_turns % 4):
+        points = tuple((y, 1 - x) for x, y in points)
+    return tuple((round(x, 8), round(y, 8)) for x, y in points)
