@@ -161,6 +161,17 @@ class ReferenceView:
 
 
 @dataclass(frozen=True)
+class Statement:
+    """One thing that a library case's report or labels assert."""
+
+    finding: str
+    side: str | None = None
+    zone: str | None = None
+    severity: str | None = None
+    hedged: bool = False
+
+
+@dataclass(frozen=True)
 class Neighbour:
     id: str
     similarity: float
@@ -172,7 +183,12 @@ class Neighbour:
     views: tuple[ReferenceView, ...] = ()
     """Empty while the collection's images are not on this machine."""
     own: bool = False
-    """From the user's library, not from Open-i."""
+    """The user's own, not from a public collection."""
+    statements: tuple[Statement, ...] = ()
+    collection: str = ""
+    """`openi`, `nih`, `roco` or `own`."""
+    region: Region | None = None
+    """After a search by region, the part of its frontal view that is alike."""
 
     @property
     def report(self) -> str:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from medassist.analysis import Analysis, Place, Status, ViewCheck
+from medassist.analysis import Analysis, Place, Region, Statement, Status, ViewCheck
 
 NOTICE = "Drafted by a model, for research and teaching. MedAssist is not a medical device."
 
@@ -42,6 +42,10 @@ class NeighbourResult(_FromAttributes):
     similarity: float
     report: str
     tags: tuple[str, ...]
+    findings: tuple[str, ...]
+    statements: tuple[Statement, ...] = Field(description="What its report or labels assert, and where.")
+    collection: str
+    region: Region | None = Field(description="After a search by region, the part that is alike.")
 
 
 class SystemResult(BaseModel):

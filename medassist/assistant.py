@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from medassist.analysis import Analysis, Draft, Neighbour, Opinion, Override, ReferenceView
+from medassist.analysis import Analysis, Draft, Neighbour, Opinion, Override, ReferenceView, Region
 from medassist.datasets.examples import example_cases
 from medassist.drafting.evidence import with_evidence
 from medassist.drafting.locating import Locator, main_maps
@@ -16,7 +16,10 @@ from medassist.errors import MedAssistError
 from medassist.findings.vocabulary import term_named
 from medassist.imaging import read_case
 from medassist.imaging.case import Case
+from medassist.library.importing import embedding_of
 from medassist.library.library import Library
+from medassist.library.query import Query
+from medassist.library.regions import patch_of
 from medassist.library.store import Entry
 from medassist.locations import CHECKPOINTS, data_folder, home_folder
 from medassist.models.checkpoint import load_checkpoint, load_reliability
@@ -64,7 +67,7 @@ class Assistant:
         self.library = Library(self.home / "library", self.data, loaded.version, DIMENSIONS)
         shipped = {study: vector.numpy() for study, vector in loaded.embeddings.items()}
         self.library.bring_up_to_date(
-            shipped, lambda paths: self.model.embed(self.model.look(read_case(paths).views))
+            shipped, lambda paths: embedding_of(self.model, self.model.look(read_case(paths).views))
         )
 
     def analyze(
@@ -105,6 +108,7 @@ class Assistant:
         if self.system:
             opinion = self.system.opinion(upright_views(case, analysis, verdict.used))
             analysis = replace(analysis, opinion=opinion, warnings=(*analysis.warnings, warning(opinion)))
+        analysis = replace(analysis, overrides=checked_overrides(overrides or {}))
         analysis = replace(analysis, neighbours=self.similar(analysis, k, exclude=exclude))
         return self.redraft(analysis, overrides or {})
 
@@ -156,16 +160,24 @@ class Assistant:
         lacking: Iterable[str] = (),
         words: str = "",
         exclude: Sequence[str] = (),
+        *,
+        side: str | None = None,
+        severity: str | None = None,
+        collection: str | None = None,
+        region: Region | None = None,
     ) -> tuple[Neighbour, ...]:
-        """The nearest cases that have all of some findings, none of others, and `words` in their reports."""
+        """The nearest cases that meet a `Query`, to the whole study or to a `region` of a frontal view.
+
+        Those that agree with the analysis's overrides come first.
+        """
         if k < 0:
             raise MedAssistError(f"The number of similar cases cannot be {k}.")
-        having, lacking = ([term_named(name).name for name in names] for names in (having, lacking))
-        return (
-            self.library.search(self._tensors(analysis)["embedding"], k, having, lacking, words, exclude)
-            if k
-            else ()
-        )
+        query = Query(words, tuple(having), tuple(lacking), side, severity, collection)
+        if not k:
+            return ()
+        vector = self._tensors(analysis)["embedding"]
+        patch = patch_of(analysis, region) if region else None
+        return self.library.nearest(vector, k, query, exclude, analysis.overrides, patch)
 
     def opinion(self, case: Case) -> Opinion:
         """The checkpoint's own tags and caption, whatever the image shows."""
@@ -191,7 +203,8 @@ class Assistant:
         names = [term_named(name).name for name in findings]
         views = self.model.look(case.views)
         entry = Entry(id, True, findings_text, impression_text, names, names, ())
-        self.library.add(entry, case, [view.check.projection for view in views], self.model.embed(views))
+        projections = [view.check.projection for view in views]
+        self.library.add(entry, case, projections, embedding_of(self.model, views))
 
     def remove_from_library(self, id: str) -> None:
         self.library.remove(id)

@@ -14,7 +14,7 @@ COMMANDS = {
     "dictate": "print the words of a recording",
     "predict": "write ImageCLEF submission files for images",
     "data": "download a public collection, or export the signed reports as a table",
-    "library": "add your own studies to the similar cases, or remove them",
+    "library": "search the similar cases, add studies to them, or remove studies",
     "echo": "check that each PACS in the settings answers",
     "listen": "receive studies that a PACS pushes",
     "backup": "copy what you store to a new folder, also while a server runs",

@@ -1,5 +1,6 @@
-"""`medassist library add` and `medassist library remove`"""
+"""`medassist library search`, `add` and `remove`"""
 
+import json
 import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
@@ -9,15 +10,27 @@ from tqdm import tqdm
 from medassist.cli.options import COLLECTION_HELP, add_folder_options, add_images_option, add_model_options
 from medassist.cli.results import printable
 from medassist.errors import MedAssistError
+from medassist.library.collections import FOLDERS, add_collection
+from medassist.library.query import COLLECTIONS, Query
 from medassist.locations import data_folder
 
 if TYPE_CHECKING:
     from medassist.library.importing import Outcome
 
+_PUBLIC = {folder: name for name, folder in FOLDERS.items()} | {name: name for name in FOLDERS}
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    summary = "index a collection's studies as similar cases, without training"
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    summary = "list the cases whose reports state some findings, or have some words"
+    search = actions.add_parser("search", help=summary, description=summary)
+    search.add_argument("words", nargs="+", metavar="WORDS", help='such as "left pneumothorax"')
+    search.add_argument("-k", type=int, default=10, help="how many cases (default: 10)")
+    search.add_argument("--json", action="store_true", help="print one line of JSON for each case")
+    search.add_argument("--collection", choices=COLLECTIONS, help="search this one alone")
+    add_folder_options(search)
+    add_model_options(search)
+    summary = "index a collection's studies as similar cases, without training"
     add = actions.add_parser("add", help=summary, description=summary)
     add.add_argument("collection", metavar="COLLECTION", help=COLLECTION_HELP)
     add.add_argument("--force", action="store_true", help="add what is not a chest radiograph too")
@@ -26,23 +39,74 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model_options(add)
     summary = "take studies that you added out again, with their images"
     remove = actions.add_parser("remove", help=summary, description=summary)
-    remove.add_argument("ids", nargs="+", metavar="ID")
+    remove.add_argument("ids", nargs="+", metavar="ID", help="or `nih` or `roco-chest`, for all of it")
     add_folder_options(remove)
 
 
 def run(arguments: Namespace) -> int:
-    return _add(arguments) if arguments.action == "add" else _remove(arguments)
+    if arguments.action == "add" and (name := _PUBLIC.get(arguments.collection)):
+        return _add_public(arguments, name)
+    return {"search": _search, "add": _add, "remove": _remove}[arguments.action](arguments)
+
+
+def _search(arguments: Namespace) -> int:
+    if arguments.k < 0:
+        raise MedAssistError("-k cannot be negative.")
+    query = Query(" ".join(arguments.words), collection=arguments.collection)
+    if not any(character.isalnum() for character in query.words):
+        raise MedAssistError('Give some words to search for, such as "left pneumothorax".')
+
+    from medassist.analysis_json import NeighbourResult
+    from medassist.assistant import Assistant
+
+    library = Assistant(arguments.home, arguments.data, arguments.device, arguments.checkpoint).library
+    found = library.browse(query, arguments.k)
+    for case in found:
+        if arguments.json:
+            print(
+                json.dumps(NeighbourResult.model_validate(case).model_dump(exclude={"similarity", "region"}))
+            )
+        else:
+            text = case.report or f"No report. Labelled: {', '.join(case.findings)}."
+            print(printable(f"{case.id}  {' '.join(text.split())}"))
+    print(f"{len(found):,} of {library.count(query):,} matching cases.", file=sys.stderr)
+    return 0
+
+
+def _add_public(arguments: Namespace, name: str) -> int:
+    from medassist import process_group
+    from medassist.assistant import Assistant
+    from medassist.models.device import choose_device
+
+    with process_group.joined(choose_device(arguments.device)) as device:
+        assistant = Assistant(arguments.home, arguments.data, device, arguments.checkpoint)
+        steps, leads = add_collection(assistant.library, assistant.model, name), process_group.is_main()
+        done, total = next(steps)
+        with tqdm(
+            desc="adding", initial=done, total=total, mininterval=1, disable=None if leads else True
+        ) as bar:
+            for done, _ in steps:
+                bar.update(done - bar.n)
+    added = assistant.library.count(Query(collection=name))
+    if leads:
+        print(f"Added {added:,} of {total:,} studies to the library.")
+        if added < total:
+            print("The others cannot be read, or are among your own cases.", file=sys.stderr)
+    return 0
 
 
 def _remove(arguments: Namespace) -> int:
     from medassist.assistant import Assistant
 
     library = Assistant(arguments.home, arguments.data).library
-    if unknown := [each for each in arguments.ids if each not in library or library.is_shipped(each)]:
+    whole = {each for each in arguments.ids if each in _PUBLIC and each not in library}
+    ids = [each for each in dict.fromkeys(arguments.ids) if each not in whole]
+    if unknown := [each for each in ids if each not in library or library.is_shipped(each)]:
         raise MedAssistError(f"Nothing was removed. These are not among your own cases: {', '.join(unknown)}")
-    for each in arguments.ids:
+    for each in ids:
         library.remove(each)
-    print(f"Removed {len(set(arguments.ids)):,} from the library.")
+    removed = len(ids) + sum(library.remove_collection(_PUBLIC[each]) for each in whole)
+    print(f"Removed {removed:,} from the library.")
     return 0
 
 

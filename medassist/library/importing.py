@@ -9,9 +9,8 @@ from medassist.datasets.record import Record
 from medassist.errors import MedAssistError
 from medassist.imaging import read_image
 from medassist.imaging.case import Case
-from medassist.library.index import Vectors
-from medassist.library.store import Entry
-from medassist.models.model import Model
+from medassist.library.store import Embedding, Entry
+from medassist.models.model import Model, SeenView
 from medassist.triage import triage
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ _SMALLEST_SIDE = 1024
 class _Embedded:
     case: Case
     projections: list[str]
-    vector: Vectors
+    embedding: Embedding
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,10 @@ class Outcome:
     """Why the study was left out, if it was."""
     stored_as: str = ""
     replaced: bool = False
+
+
+def embedding_of(model: Model, views: Sequence[SeenView]) -> Embedding:
+    return Embedding(model.embed(views))
 
 
 def add_records(
@@ -58,7 +61,7 @@ def _embedded(record: Record, model: Model, force: bool) -> _Embedded | str:
     views = model.look(case.views)
     if not any(triage(case, [view.check for view in views], force).used):
         return "it does not look like a chest radiograph. See --force."
-    return _Embedded(case, [view.check.projection for view in views], model.embed(views))
+    return _Embedded(case, [view.check.projection for view in views], embedding_of(model, views))
 
 
 def _stored(library: "Library", record: Record, embedded: _Embedded) -> Outcome:
@@ -67,5 +70,5 @@ def _stored(library: "Library", record: Record, embedded: _Embedded) -> Outcome:
     case_id, tags = library.id_for(record.id, embedded.case), record.tags or record.findings
     entry = Entry(case_id, True, record.findings_text, record.impression_text, tags, record.findings, ())
     replaced = case_id in library
-    library.add(entry, embedded.case, embedded.projections, embedded.vector)
+    library.add(entry, embedded.case, embedded.projections, embedded.embedding)
     return Outcome(record, stored_as=case_id, replaced=replaced)

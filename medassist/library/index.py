@@ -52,26 +52,36 @@ class Index:
             self._vectors[numbers], self._masks[numbers] = vectors, masks | _ALIVE
             self._faiss.add_with_ids(vectors.astype(np.float32), numbers)
 
-    def remove(self, number: int) -> None:
+    def remove(self, number: int | Numbers) -> None:
         with self._lock:
-            if number < len(self._masks):
-                self._vectors[number], self._masks[number] = 0, 0
-                self._faiss.remove_ids(np.array([number]))
+            numbers = np.atleast_1d(number)
+            numbers = numbers[numbers < len(self._masks)]
+            self._vectors[numbers], self._masks[numbers] = 0, 0
+            self._faiss.remove_ids(numbers)
+
+    def flags(self, having: int = 0, lacking: int = 0) -> NDArray[np.bool_]:
+        """For each number, whether there is such a case with all of some findings and none of others."""
+        with self._lock:
+            if having & lacking:
+                return np.zeros(len(self._masks), bool)
+            return (self._masks & np.uint64(having | lacking | _ALIVE)) == np.uint64(having | _ALIVE)
 
     def search(
         self, vector: Vectors, k: int, having: int = 0, lacking: int = 0, among: Iterable[int] | None = None
     ) -> list[tuple[int, float]]:
         with self._lock:
-            bitmap, allowed = None, len(self)
-            if having or lacking or among is not None:
-                chosen = (self._masks & np.uint64(having | lacking | _ALIVE)) == np.uint64(having | _ALIVE)
-                if among is not None:
-                    listed = np.fromiter(among, np.int64)
-                    chosen &= np.bincount(listed, minlength=len(chosen))[: len(chosen)] > 0
-                allowed = 0 if having & lacking else int(np.count_nonzero(chosen))
-                bitmap = np.packbits(chosen, bitorder="little")
-            if not allowed:
+            chosen = self.flags(having, lacking) if having or lacking or among is not None else None
+            if chosen is not None and among is not None:
+                chosen &= np.bincount(np.fromiter(among, np.int64), minlength=len(chosen))[: len(chosen)] > 0
+            return self.nearest(vector, k, chosen)
+
+    def nearest(self, vector: Vectors, k: int, chosen: NDArray[np.bool_] | None) -> list[tuple[int, float]]:
+        """`chosen` is `flags`, perhaps with fewer set. None leaves no case out."""
+        with self._lock:
+            allowed = len(self) if chosen is None else int(np.count_nonzero(chosen))
+            if not allowed or not k:
                 return []
+            bitmap = None if chosen is None else np.packbits(chosen, bitorder="little")
             selector = None if bitmap is None else faiss.IDSelectorBitmap(bitmap)
             parameters = faiss.SearchParameters(sel=selector)
             if self.approximate:

@@ -1,7 +1,7 @@
 """Reference cases, and the search for those nearest to a study."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -10,15 +10,20 @@ from threading import RLock
 import numpy as np
 from filelock import FileLock
 
-from medassist.analysis import Neighbour, ReferenceView
+from medassist.analysis import Neighbour, Override, ReferenceView, Region
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Case
-from medassist.library.index import Index, Vectors
+from medassist.library.catalogue import Catalogue, Flags
+from medassist.library.index import Index, Numbers, Vectors
 from medassist.library.pictures import FOLDER, Pictures
+from medassist.library.query import COLLECTIONS, Query, terms_of
 from medassist.library.references import store_references
-from medassist.library.store import FILE, Entry, Store, mask_of
+from medassist.library.regions import MOST_CANDIDATES, Hit, Patch, best_windows
+from medassist.library.store import FILE, Embedded, Entry, Store, mask_of
 
 _ROWS_AT_ONCE = 50_000
+# So many more cases are read, to put those with the reader's side first.
+_SPARE_FOR_SIDES = 30
 _UNREADABLE = "A case of your library is not searched: its image cannot be read. Run `medassist check`."
 
 
@@ -26,16 +31,17 @@ class Library:
     def __init__(self, folder: Path, data: Path, model: str, dimensions: int) -> None:
         self.store, self.index = Store(folder / FILE, model), Index(dimensions)
         self._pictures = Pictures(folder / FOLDER, data / "openi")
-        self._data, self._last_arrival, self._lock = data, 0, RLock()
+        self._catalogue = Catalogue(self.store)
+        self.data, self._last_arrival, self._lock = data, 0, RLock()
         # Otherwise two processes that add one case erase each other's images.
         self._other_processes = FileLock(folder / "library.lock")
 
     def bring_up_to_date(
-        self, shipped: Mapping[str, Vectors], embed: Callable[[Sequence[Path]], Vectors]
+        self, shipped: Mapping[str, Embedded], embed: Callable[[Sequence[Path]], Embedded]
     ) -> None:
         """Embeds every case by this model: Open-i's from its checkpoint, the user's from their images."""
         if shipped and not self.store.is_embedded(next(iter(shipped))):
-            store_references(self.store, self._data, shipped)
+            store_references(self.store, self.data, shipped)
             self.store.put_shipped_embeddings(shipped)
         for entry in self.store.own_without_embedding():
             try:
@@ -55,26 +61,74 @@ class Library:
         words: str = "",
         exclude: Sequence[str] = (),
     ) -> tuple[Neighbour, ...]:
-        self._catch_up()
-        among = self.store.numbers_with(words) if words.strip() else None
-        while True:
-            hits = self.index.search(vector, k + len(exclude), mask_of(having), mask_of(lacking), among)
-            entries = {number: entry for number, _ in hits if (entry := self.store.entry(number))}
-            if len(entries) == len(hits):
-                found = (self._neighbour(entries[number], similarity) for number, similarity in hits)
-                return tuple(neighbour for neighbour in found if neighbour.id not in exclude)[:k]
-            # Another process has deleted these.
-            for number in dict(hits).keys() - entries.keys():
-                self.index.remove(number)
+        return self.nearest(vector, k, Query(words, tuple(having), tuple(lacking)), exclude)
 
-    def add(self, entry: Entry, case: Case, projections: Sequence[str], vector: Vectors) -> None:
+    def nearest(
+        self,
+        vector: Vectors,
+        k: int,
+        query: Query,
+        exclude: Sequence[str] = (),
+        overrides: Mapping[str, Override] | None = None,
+        patch: Patch | None = None,
+    ) -> tuple[Neighbour, ...]:
+        """Those that agree most with the reader's `overrides` come first. A `patch` searches by region."""
+
+        sided = {(name, said.side) for name, said in (overrides or {}).items() if said.present and said.side}
+
+        def other_sides(hit: Hit) -> int:
+            entry = self.store.entry(hit[0])
+            return len(sided - {(each.finding, each.side) for each in (entry.stated() if entry else ())})
+
+        def find() -> list[Hit]:
+            hits: list[Hit] = []
+            for chosen in self._tiers(query, overrides):
+                if not (missing := k + len(exclude) - len(hits)):
+                    break
+                tier = self._hits(vector, patch, missing + _SPARE_FOR_SIDES * bool(sided), chosen)
+                hits += (sorted(tier, key=other_sides) if sided else tier)[:missing]
+            return hits
+
+        return tuple(each for each in self._found(find) if each.id not in exclude)[:k]
+
+    def browse(self, query: Query, k: int, offset: int = 0) -> tuple[Neighbour, ...]:
+        """Those that state the findings most plainly come first. None has a similarity."""
+
+        def find() -> list[Hit]:
+            chosen = self._meeting(query)
+            numbers = np.flatnonzero(chosen)
+            plainness = self._catalogue.plainness(terms_of(query), len(chosen))[numbers]
+            return _unranked(numbers[np.argsort(-plainness, kind="stable")][offset : offset + k])
+
+        return self._found(find)
+
+    def sample(self, query: Query, k: int, seed: int) -> tuple[Neighbour, ...]:
+        def find() -> list[Hit]:
+            return _unranked(
+                np.random.default_rng(seed).permutation(np.flatnonzero(self._meeting(query)))[:k]
+            )
+
+        return self._found(find)
+
+    def count(self, query: Query) -> int:
+        self._catch_up()
+        return int(np.count_nonzero(self._meeting(query)))
+
+    def sizes(self) -> dict[str, int]:
+        """Of the collections that have cases which this model can search."""
+        return {name: size for name in COLLECTIONS if (size := self.count(Query(collection=name)))}
+
+    def case(self, case_id: str) -> Neighbour | None:
+        entry = self.store.entry(self.store.number_of(case_id))
+        return self._neighbour(entry, 0.0, None) if entry else None
+
+    def add(self, entry: Entry, case: Case, projections: Sequence[str], vector: Embedded) -> None:
         """Replaces an own case of the same id. The images are on disk before the entry that names them."""
         with self._lock, self._other_processes:
             old = self._own_number(entry.id)
             names = tuple(self._pictures.keep(entry.id, view.pixels) for view in case.views)
-            self.store.put(
-                [(replace(entry, views=list(zip(names, projections, strict=True))), vector)], replace=True
-            )
+            views = list(zip(names, projections, strict=True))
+            self.store.put([(replace(entry, views=views, statements=entry.stated()), vector)], replace=True)
             self._pictures.erase(entry.id, but=names)
             if old is not None:
                 self.index.remove(old)
@@ -96,12 +150,18 @@ class Library:
                 self.index.remove(number)
             self._pictures.erase(case_id)
 
+    def remove_collection(self, collection: str) -> int:
+        """One that `add_collection` added. Its pictures stay in the data folder."""
+        removed = self.store.delete_collection(collection)
+        self._forget_deleted()
+        return removed
+
     def __contains__(self, case_id: str) -> bool:
         return self.store.number_of(case_id) is not None
 
     def is_shipped(self, case_id: str) -> bool:
         entry = self.store.entry(self.store.number_of(case_id))
-        return bool(entry and not entry.own)
+        return bool(entry and entry.collection == "openi")
 
     def views(self, case_id: str) -> tuple[ReferenceView, ...]:
         entry = self.store.entry(self.store.number_of(case_id))
@@ -126,7 +186,46 @@ class Library:
                 self._last_arrival = arrivals[-1]
             self.index.rebuild_if_outgrown()
 
-    def _neighbour(self, entry: Entry, similarity: float) -> Neighbour:
+    def _hits(self, vector: Vectors, patch: Patch | None, k: int, chosen: Flags | None) -> list[Hit]:
+        if patch is None:
+            return [(*hit, None) for hit in self.index.nearest(vector, k, chosen)]
+        candidates = [number for number, _ in self.index.nearest(vector, MOST_CANDIDATES, chosen)]
+        return best_windows(patch, self.store.regions_of(candidates), k)
+
+    def _meeting(self, query: Query) -> Flags:
+        chosen = self.index.flags(mask_of(query.having), mask_of(query.lacking))
+        stated = self._catalogue.meeting(query, terms_of(query), len(chosen))
+        return chosen if stated is None else chosen & stated
+
+    def _tiers(self, query: Query, overrides: Mapping[str, Override] | None) -> Iterator[Flags | None]:
+        if not overrides:
+            yield None if query == Query() else self._meeting(query)
+            return
+        left = self._meeting(query)
+        agreement = np.zeros(len(left), np.int8)
+        for name, said in overrides.items():
+            has = self.index.flags(mask_of([name]))[: len(left)]
+            # Having a finding says more than lacking one.
+            agreement += 2 * has.view(np.int8) if said.present else ~has
+        for points in np.flatnonzero(np.bincount(agreement[left]))[::-1]:
+            yield left & (agreement == points)
+
+    def _found(self, find: Callable[[], list[Hit]]) -> tuple[Neighbour, ...]:
+        while True:
+            self._catch_up()
+            hits = find()
+            entries = {number: entry for number, *_ in hits if (entry := self.store.entry(number))}
+            if len(entries) == len(hits):
+                return tuple(self._neighbour(entries[number], near, region) for number, near, region in hits)
+            self._forget_deleted()
+
+    def _forget_deleted(self) -> None:
+        """By another process."""
+        with self._lock:
+            stored = [number for number, _ in self.store.collections_after(0)]
+            self.index.remove(np.setdiff1d(np.flatnonzero(self.index.flags()), stored))
+
+    def _neighbour(self, entry: Entry, similarity: float, region: Region | None) -> Neighbour:
         return Neighbour(
             id=entry.id,
             similarity=min(similarity, 1.0),
@@ -136,4 +235,11 @@ class Library:
             findings=tuple(entry.findings),
             views=self._pictures.views(entry),
             own=entry.own,
+            statements=entry.stated(),
+            collection=entry.collection,
+            region=region,
         )
+
+
+def _unranked(numbers: Numbers) -> list[Hit]:
+    return [(number, 0.0, None) for number in numbers.tolist()]

@@ -1,4 +1,4 @@
-"""The library's images: the user's own under the home, and Open-i's wherever they were fetched."""
+"""The library's images: the user's own under the home, and the public collections' in the data folder."""
 
 import re
 import shutil
@@ -47,7 +47,7 @@ class Pictures:
         found = []
         for name, stated in entry.views:
             projection: Projection = "lateral" if stated == "lateral" else "frontal"
-            if path := self._folder(entry.id) / name if entry.own else self._openi_images().get(name):
+            if path := self._path(entry, name):
                 found.append(ReferenceView(path, projection))
         return tuple(sorted(found, key=lambda view: view.projection))
 
@@ -56,6 +56,14 @@ class Pictures:
         if not (_NAME.fullmatch(folder) and _NAME.fullmatch(name) and path.is_file()):
             raise MedAssistError("This case's image is not on this machine.")
         return path
+
+    def _path(self, entry: Entry, name: str) -> Path | None:
+        if entry.own:
+            return self._folder(entry.id) / name
+        if entry.collection == "openi":
+            return self._openi_images().get(name)
+        path = self._openi.parent / name
+        return path if path.is_file() else None
 
     def _folder(self, case_id: str) -> Path:
         return _folder_of(self._own, case_id)

@@ -4,20 +4,24 @@ import json
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import astuple, dataclass
+from functools import lru_cache
 from pathlib import Path
 from threading import RLock
 
 import numpy as np
 from numpy.typing import NDArray
 
+from medassist.analysis import Statement
 from medassist.errors import MedAssistError
 from medassist.findings.stored_order import STORED_ORDER
+from medassist.library.statements import read_statements
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE = "library.sqlite"
-_SCHEMA = f"""
+MARKED = re.compile("\x02[^\x03]*\x03")
+_FIRST_SCHEMA = """
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS cases (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, own INTEGER, findings_text TEXT,
@@ -35,11 +39,20 @@ CREATE TRIGGER IF NOT EXISTS case_removed AFTER DELETE ON cases BEGIN
     INSERT INTO words (words, rowid, findings_text, impression_text)
     VALUES ('delete', old.number, old.findings_text, old.impression_text);
 END;
-PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-_COLUMNS = "id, own, findings_text, impression_text, tags, findings, views"
-_ADD_CASE = f"INSERT OR IGNORE INTO cases ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+_TO_VERSION_2 = (
+    "ALTER TABLE cases ADD COLUMN collection TEXT",
+    "ALTER TABLE cases ADD COLUMN statements TEXT",
+    "UPDATE cases SET collection = CASE WHEN own THEN 'own' ELSE 'openi' END",
+    "CREATE INDEX cases_by_collection ON cases (collection)",
+    "CREATE TABLE regions ("
+    "number INTEGER REFERENCES cases ON DELETE CASCADE, model TEXT, map BLOB, UNIQUE (number, model))",
+    "PRAGMA user_version = 2",
+)
+_COLUMNS = "id, own, findings_text, impression_text, tags, findings, views, collection, statements"
+_ADD_CASE = f"INSERT OR IGNORE INTO cases ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_ADD_REGIONS = "INSERT OR IGNORE INTO regions SELECT number, ?, ? FROM cases WHERE id = ?"
 _ADD_EMBEDDING = (
     "INSERT OR IGNORE INTO embeddings (number, model, mask, vector) "
     "SELECT number, ?, ?, ? FROM cases WHERE id = ?"
@@ -56,6 +69,32 @@ class Entry:
     findings: Sequence[str]
     views: Sequence[Sequence[str]]
     """The name and the projection of each."""
+    collection: str = ""
+    """`own` or `openi`, by `own`, unless it is given."""
+    statements: tuple[Statement, ...] | None = None
+    """None until its report has been read, which for all of Open-i would delay a first start by seconds."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "collection", self.collection or ("own" if self.own else "openi"))
+
+    def stated(self) -> tuple[Statement, ...]:
+        if self.statements is not None:
+            return self.statements
+        return read_statements(self.findings_text, self.impression_text, tuple(self.findings))
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    vector: NDArray[np.float32]
+    regions: bytes | None = None
+    """A packed `RegionMap`, if the case has a frontal view and the model can search by region."""
+
+    @classmethod
+    def of(cls, given: "Embedding | NDArray[np.float32]") -> "Embedding":
+        return given if isinstance(given, Embedding) else cls(given)
+
+
+Embedded = Embedding | NDArray[np.float32]
 
 
 def mask_of(findings: Iterable[str]) -> int:
@@ -77,34 +116,34 @@ class Store:
                     f"The library in {path.parent} is from a newer MedAssist. Upgrade to open it."
                 )
             if not version:
-                db.executescript(_SCHEMA)
+                db.executescript(_FIRST_SCHEMA)
+            if version < FORMAT_VERSION:
+                _migrate(db)
 
-    def put(self, entries: Iterable[tuple[Entry, NDArray[np.float32]]], replace: bool) -> None:
+    def put(self, entries: Iterable[tuple[Entry, Embedded]], replace: bool) -> None:
         """All or none. Without `replace`, a known case only gains this model's embedding."""
         with self._open() as db:
-            for entry, vector in entries:
+            for entry, embedded in entries:
                 if replace:
                     db.execute("DELETE FROM cases WHERE id = ?", (entry.id,))
                 db.execute(_ADD_CASE, _row(entry))
-                db.execute(_ADD_EMBEDDING, self._embedding_row(entry.id, entry.findings, vector))
+                self._put_embedding(db, entry.id, entry.findings, Embedding.of(embedded))
 
     def put_cases(self, entries: Iterable[Entry]) -> None:
         """Without embeddings. A known case stays as it is."""
         with self._open() as db:
             db.executemany(_ADD_CASE, map(_row, entries))
 
-    def put_shipped_embeddings(self, vectors: Mapping[str, NDArray[np.float32]]) -> None:
+    def put_shipped_embeddings(self, vectors: Mapping[str, Embedded]) -> None:
         findings = self.shipped_findings()
-        rows = (
-            self._embedding_row(each, findings[each], vectors[each]) for each in vectors if each in findings
-        )
         with self._open() as db:
-            db.executemany(_ADD_EMBEDDING, rows)
+            for each in filter(findings.__contains__, vectors):
+                self._put_embedding(db, each, findings[each], Embedding.of(vectors[each]))
 
     def shipped_findings(self) -> dict[str, list[str]]:
         return {
             each: json.loads(found)
-            for each, found in self._rows("SELECT id, findings FROM cases WHERE NOT own")
+            for each, found in self._rows("SELECT id, findings FROM cases WHERE collection = 'openi'")
         }
 
     def delete(self, case_id: str) -> None:
@@ -112,6 +151,10 @@ class Store:
             db.execute("DELETE FROM cases WHERE id = ?", (case_id,))
             # Until its segments are merged, the text index still holds the deleted words.
             db.execute("INSERT INTO words (words) VALUES ('optimize')")
+
+    def delete_collection(self, collection: str) -> int:
+        with self._open() as db:
+            return db.execute("DELETE FROM cases WHERE collection = ?", (collection,)).rowcount
 
     def number_of(self, case_id: str) -> int | None:
         return next(
@@ -127,9 +170,28 @@ class Store:
 
     def own_without_embedding(self) -> list[Entry]:
         missing = "NOT EXISTS (SELECT 1 FROM embeddings WHERE number = cases.number AND model = ?)"
-        return list(
-            map(_entry, self._rows(f"SELECT {_COLUMNS} FROM cases WHERE own AND {missing}", self._model))
+        query = f"SELECT {_COLUMNS} FROM cases WHERE collection = 'own' AND {missing}"
+        return list(map(_entry, self._rows(query, self._model)))
+
+    def collections_after(self, number: int) -> list[tuple[int, str]]:
+        return self._rows("SELECT number, collection FROM cases WHERE number > ? ORDER BY 1", number)
+
+    def statements_after(self, number: int) -> list[tuple[int, tuple[Statement, ...]]]:
+        """Reads the reports that are still unread, and keeps what they say."""
+        rows = self._rows("SELECT number, statements FROM cases WHERE number > ? ORDER BY 1", number)
+        unread = ((each, self.entry(each)) for each, stated in rows if stated is None)
+        read = {each: _dumped(entry.stated()) for each, entry in unread if entry}
+        if read:
+            # On a full disk they are read again next time.
+            with suppress(MedAssistError), self._open() as db:
+                db.executemany("UPDATE cases SET statements = ?2 WHERE number = ?1", read.items())
+        return [(each, _loaded(stated or read.get(each, "[]"))) for each, stated in rows]
+
+    def regions_of(self, numbers: Sequence[int]) -> list[tuple[int, bytes]]:
+        query = (
+            "SELECT number, map FROM regions WHERE model = ? AND number IN (SELECT value FROM json_each(?))"
         )
+        return self._rows(query, self._model, json.dumps(numbers))
 
     def embeddings_after(self, arrival: int, limit: int) -> list[tuple[int, int, int, bytes]]:
         query = "SELECT arrival, number, mask, vector FROM embeddings"
@@ -137,12 +199,26 @@ class Store:
         return self._rows(query, arrival, self._model, limit)
 
     def numbers_with(self, words: str) -> list[int]:
-        """The cases whose reports have all the words. Each is quoted, so none acts as an operator."""
-        query = " ".join(f'"{word}"*' for word in re.findall(r"\w+", words))
-        return [number for (number,) in self._rows("SELECT rowid FROM words(?)", query)] if query else []
+        """The cases whose reports have all the words."""
+        return [number for (number,) in self._matches("rowid", words)]
 
-    def _embedding_row(self, case_id: str, findings: Iterable[str], vector: NDArray[np.float32]) -> tuple:
-        return self._model, mask_of(findings), vector.astype("<f2").tobytes(), case_id
+    def marked_reports(self, words: str) -> list[tuple[int, str]]:
+        """The same cases' text, in which `MARKED` finds the words."""
+        sections = (f"highlight(words, {column}, char(2), char(3))" for column in (0, 1))
+        return self._matches("rowid, " + " || '. ' || ".join(sections), words)
+
+    def _matches(self, columns: str, words: str) -> list:
+        # Each word is quoted, so that none acts as an operator.
+        query = " ".join(f'"{word}"*' for word in re.findall(r"\w+", words))
+        return self._rows(f"SELECT {columns} FROM words(?)", query) if query else []
+
+    def _put_embedding(
+        self, db: sqlite3.Connection, case_id: str, findings: Iterable[str], embedding: Embedding
+    ) -> None:
+        vector = embedding.vector.astype("<f2").tobytes()
+        db.execute(_ADD_EMBEDDING, (self._model, mask_of(findings), vector, case_id))
+        if embedding.regions:
+            db.execute(_ADD_REGIONS, (self._model, embedding.regions, case_id))
 
     def _rows(self, query: str, *values: object) -> list:
         with self._open() as db:
@@ -157,11 +233,32 @@ class Store:
             raise MedAssistError(f"The library in {self.path.parent} cannot be used: {error}.") from error
 
 
+def _migrate(db: sqlite3.Connection) -> None:
+    db.execute("BEGIN IMMEDIATE")
+    # Another process may have done it meanwhile.
+    if db.execute("PRAGMA user_version").fetchone()[0] < 2:
+        for statement in _TO_VERSION_2:
+            db.execute(statement)
+
+
+def _dumped(statements: Iterable[Statement]) -> str:
+    return json.dumps(list(map(astuple, statements)))
+
+
+@lru_cache(maxsize=4096)
+def _loaded(statements: str) -> tuple[Statement, ...]:
+    return tuple(Statement(*fields) for fields in json.loads(statements))
+
+
 def _row(entry: Entry) -> tuple:
     lists = map(json.dumps, (entry.tags, entry.findings, entry.views))
-    return (entry.id, entry.own, entry.findings_text, entry.impression_text, *lists)
+    stated = None if entry.statements is None else _dumped(entry.statements)
+    return (entry.id, entry.own, entry.findings_text, entry.impression_text, *lists, entry.collection, stated)
 
 
 def _entry(row: Sequence) -> Entry:
-    case_id, own, findings_text, impression_text, *lists = row
-    return Entry(case_id, bool(own), findings_text, impression_text, *map(json.loads, lists))
+    case_id, own, findings_text, impression_text, *lists, collection, stated = row
+    tags, findings, views = map(json.loads, lists)
+    statements = _loaded(stated) if stated else None
+    texts = findings_text, impression_text
+    return Entry(case_id, bool(own), *texts, tags, findings, views, collection, statements)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from medassist.analysis import Analysis, Neighbour, Opinion, Override, Projection
+from medassist.analysis import Analysis, Neighbour, Opinion, Override, Projection, Region, checked_overrides
 from medassist.errors import MedAssistError
 from medassist.imaging.case import Case, Header
 from medassist.imaging.limits import LIMITS, Limits
@@ -236,7 +236,8 @@ class Cases:
             assistant, analysis = self._model().assistant, self._model().analysis(case_id)
             if analysis.draft is None:
                 return analysis
-            analysis = replace(analysis, neighbours=assistant.similar(analysis, k=k, exclude=(case_id,)))
+            steered = replace(analysis, overrides=checked_overrides(overrides))
+            analysis = replace(analysis, neighbours=assistant.similar(steered, k=k, exclude=(case_id,)))
             return assistant.redraft(analysis, overrides)
 
     def similar(
@@ -246,13 +247,29 @@ class Cases:
         having: Sequence[str] = (),
         lacking: Sequence[str] = (),
         words: str = "",
+        *,
+        overrides: Mapping[str, Override] | None = None,
+        side: str | None = None,
+        severity: str | None = None,
+        collection: str | None = None,
+        region: Region | None = None,
     ) -> tuple[Neighbour, ...]:
+        """The reader's `overrides` steer the search."""
         with PROCESSOR.reading():
             analysis = self._model().analysis(case_id)
             if analysis.draft is None:
                 return ()
+            steered = replace(analysis, overrides=checked_overrides(overrides or {}))
+            # Only those that are set, since an assistant written for the first release takes none.
+            more: dict[str, Any] = {
+                "side": side,
+                "severity": severity,
+                "collection": collection,
+                "region": region,
+            }
+            given = {name: value for name, value in more.items() if value}
             return self._model().assistant.similar(
-                analysis, k=k, having=having, lacking=lacking, words=words, exclude=(case_id,)
+                steered, k=k, having=having, lacking=lacking, words=words, exclude=(case_id,), **given
             )
 
     def opinions(self, case_id: str) -> dict[str, Opinion | MedAssistError]:
