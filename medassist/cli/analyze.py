@@ -3,22 +3,34 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from functools import partial
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tqdm import tqdm
+
 from medassist.accepting import overrides_of
+from medassist.analysis import Analysis, Region
 from medassist.cli.options import add_folder_options, add_model_options, add_second_reader_option
-from medassist.cli.results import as_json, as_row, as_text, failed_row, printable
+from medassist.cli.results import as_json, as_row, as_text, columns, failed_row, printable
 from medassist.errors import MedAssistError
 from medassist.locations import data_folder, home_folder
 
 if TYPE_CHECKING:
-    from medassist.analysis import Analysis
+    from medassist.assistant import Assistant
     from medassist.imaging.case import Case
     from medassist.reports.letterhead import Letterhead
+    from medassist.research.studies import Unread
 
 _MOST_NEIGHBOURS = 10_000
+_APART = "For a case each, give each image or study as a path of its own, with --each."
+_NO_FRONTAL = "There is no frontal view for --region to lie on, so no similar cases were searched for."
+
+Box = tuple[float, float, float, float]
+Done = tuple["Case", Analysis, Path | None]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,7 +47,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--export", choices=FORMATS, metavar="FORMAT", help=", ".join(FORMATS))
     parser.add_argument("--out", type=Path, metavar="DIR", help="where exports go (default: here)")
     parser.add_argument(
-        "--csv", type=Path, metavar="FILE", help="also write a table with a row for each case"
+        "--csv",
+        type=Path,
+        metavar="FILE",
+        help="write a table with a row for each case; without --each, a folder is sorted into its studies",
+    )
+    parser.add_argument(
+        "--region",
+        metavar="L,T,R,B",
+        help="find the similar cases by this box, in fractions of the frontal view",
     )
     add_folder_options(parser)
     add_model_options(parser)
@@ -45,55 +65,130 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from medassist.library.references import store_ahead
 
+    # A program that builds its own arguments may know nothing of the later options.
+    arguments = Namespace(**{"csv": None, "region": None, "second_reader": None} | vars(arguments))
+    box = None if arguments.region is None else _box(arguments.region)
     overrides = _checked(arguments)
     store_ahead(home_folder(arguments.home), data_folder(arguments.data, arguments.home))
 
     from medassist.assistant import Assistant
-    from medassist.bulk import analyze_each
-    from medassist.imaging import read_case
-    from medassist.imaging.limits import ENOUGH_FOR_THE_MODEL
-    from medassist.imaging.untagged import MAY_BE_SEVERAL
     from medassist.reports.letterhead import load_letterhead
-    from medassist.reports.spreadsheet import worklist_csv
-    from medassist.storage import write_atomically
+    from medassist.reports.spreadsheet import growing_csv
 
     assistant = Assistant(
         arguments.home, arguments.data, arguments.device, arguments.checkpoint, arguments.second_reader
     )
     letterhead = load_letterhead(assistant.home) if arguments.export else None
-    cases = [[path] for path in arguments.paths] if arguments.each else [arguments.paths]
-    readers = (partial(read_case, paths, smallest_side=ENOUGH_FOR_THE_MODEL) for paths in cases)
-    outcomes = analyze_each(assistant, readers, arguments.k, overrides, arguments.force)
-    failed, rows = False, []
-    for paths, outcome in zip(cases, outcomes, strict=True):
+    with ExitStack() as stack:
+        cases, total = _cases(assistant, arguments, stack)
+        if arguments.csv:
+            names = columns(bool(arguments.second_reader), bool(arguments.export))
+            add_row = stack.enter_context(growing_csv(arguments.csv, names))
+        bar = stack.enter_context(
+            tqdm(desc="analysing", total=total, unit="case", mininterval=1, disable=not arguments.csv)
+        )
+        outcomes = _outcomes(assistant, cases, arguments, overrides, box, letterhead)
+        failed = False
+        for files, outcome in stack.enter_context(closing(outcomes)):
+            if arguments.csv:
+                add_row(failed_row(files, outcome) if isinstance(outcome, str) else as_row(files, *outcome))
+            failed |= _report(files, outcome, arguments)
+            bar.update()
+        # An earlier table in the folder was counted.
+        bar.total = bar.n
+    return int(failed)
+
+
+def _cases(assistant: "Assistant", arguments: Namespace, stack: ExitStack) -> tuple[Iterable["Unread"], int]:
+    from medassist.research.studies import as_given, by_study, has_folder
+
+    paths = arguments.paths
+    if arguments.each:
+        return (as_given([path]) for path in paths), len(paths)
+    if not (arguments.csv and has_folder(paths)):
+        return [as_given(paths)], 1
+    _warn("sorting the files into studies")
+    cases, total = stack.enter_context(by_study(paths, assistant, arguments.csv))
+    if not total:
+        raise MedAssistError(f"There is no file in {printable(', '.join(paths))}.")
+    return cases, total
+
+
+def _outcomes(
+    assistant: "Assistant",
+    cases: Iterable["Unread"],
+    arguments: Namespace,
+    overrides: dict[str, bool],
+    box: Box | None,
+    letterhead: "Letterhead | None",
+) -> Generator[tuple[Sequence[str], Done | str], None, None]:
+    """For each case's files: its analysis and its export, or else what went wrong."""
+    from medassist.bulk import analyze_each
+
+    named, unread = tee(cases)
+    readers, k = (each.read for each in unread), 0 if box else arguments.k
+    outcomes = analyze_each(assistant, readers, k, overrides, arguments.force)
+    for each, outcome in zip(named, outcomes, strict=True):
         try:
             if isinstance(outcome, MedAssistError):
                 raise outcome
             case, analysis = outcome
+            if box and analysis.draft:
+                analysis = _by_region(assistant, analysis, box, arguments.k)
             export = _export(case, analysis, arguments, letterhead) if letterhead and analysis.draft else None
         except (MedAssistError, OSError) as error:
-            failed = True
-            print(f"medassist: {printable(str(error))}", file=sys.stderr)
-            if arguments.json:
-                print(json.dumps({"files": paths, "error": str(error)}), flush=True)
-            if arguments.csv:
-                rows.append(failed_row(paths, str(error)))
-            continue
-        if arguments.csv:
-            rows.append(as_row(paths, analysis))
-        print((as_json if arguments.json else as_text)(paths, analysis, export), flush=True)
-        if MAY_BE_SEVERAL in analysis.warnings:
-            hint = "For a case each, give each image or study as a path of its own, with --each."
-            print(f"medassist: {printable(paths[0])}: {MAY_BE_SEVERAL} {hint}", file=sys.stderr)
-        if arguments.export and not export:
-            failed = True
-            print(
-                f"medassist: {printable(paths[0])}: there is no draft to export. See --force.",
-                file=sys.stderr,
-            )
-    if arguments.csv:
-        write_atomically(arguments.csv, worklist_csv(rows))
-    return int(failed)
+            yield each.files, str(error)
+        else:
+            yield each.files, (case, analysis, export)
+
+
+def _by_region(assistant: "Assistant", analysis: Analysis, box: Box, k: int) -> Analysis:
+    view = int(analysis.tensors["main_view"][0])
+    if analysis.views[view].projection != "frontal":
+        return replace(analysis, warnings=(*analysis.warnings, _NO_FRONTAL))
+    return replace(analysis, neighbours=assistant.similar(analysis, k, region=Region(view, *box)))
+
+
+def _report(files: Sequence[str], outcome: Done | str, arguments: Namespace) -> bool:
+    """Prints a case, and tells whether it failed. A table takes the place of the text."""
+    from medassist.imaging.untagged import MAY_BE_SEVERAL
+
+    if isinstance(outcome, str):
+        _warn(outcome)
+        if arguments.json:
+            _print(json.dumps({"files": files, "error": outcome}))
+        return True
+    _, analysis, export = outcome
+    if arguments.json or not arguments.csv:
+        _print((as_json if arguments.json else as_text)(files, analysis, export))
+    if MAY_BE_SEVERAL in analysis.warnings:
+        _warn(f"{files[0]}: {MAY_BE_SEVERAL} {_APART}")
+    if arguments.export and not export:
+        _warn(f"{files[0]}: there is no draft to export. See --force.")
+        return True
+    return False
+
+
+def _print(text: str) -> None:
+    with tqdm.external_write_mode():
+        print(text, flush=True)
+
+
+def _warn(text: str) -> None:
+    tqdm.write(f"medassist: {printable(text)}", file=sys.stderr)
+
+
+def _box(text: str) -> Box:
+    wanted = "--region takes left, top, right and bottom as fractions from 0 to 1, such as 0.55,0.5,0.9,0.85."
+    try:
+        left, top, right, bottom = box = tuple(map(float, text.strip("[]() ").split(",")))
+    except ValueError:
+        raise MedAssistError(f"{wanted} {text!r} is not four numbers.") from None
+    if not all(0 <= edge <= 1 for edge in box):
+        raise MedAssistError(f"{wanted} {text!r} reaches outside the image.")
+    if left >= right or top >= bottom:
+        raise MedAssistError(f"{wanted} {text!r} is empty: right must exceed left, and bottom top.")
+    return left, top, right, bottom
 
 
 def _checked(arguments: Namespace) -> dict[str, bool]:
@@ -113,7 +208,7 @@ def _checked(arguments: Namespace) -> dict[str, bool]:
     return overrides
 
 
-def _export(case: "Case", analysis: "Analysis", arguments: Namespace, letterhead: "Letterhead") -> Path:
+def _export(case: "Case", analysis: Analysis, arguments: Namespace, letterhead: "Letterhead") -> Path:
     from medassist.draft_report import draft_report
     from medassist.reports.exports import export, file_name
     from medassist.storage import write_atomically

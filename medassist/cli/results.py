@@ -1,12 +1,20 @@
-"""An analysis as `medassist analyze` prints it."""
+"""An analysis as `medassist analyze` prints it, and as a row of its table."""
 
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import shorten
 
-from medassist.analysis import Analysis, Finding, Place
+from medassist.analysis import Analysis, Finding, Neighbour, Place
 from medassist.analysis_json import NOTICE, AnalysisResult
+from medassist.findings.vocabulary import FINDINGS
+from medassist.imaging.case import Case
+
+_COLUMNS = (
+    *("files", "error", "study_uid", "views", "chest_radiograph", "warnings"),
+    *("present", "look_for", "not_assessed", "cardiothoracic_ratio", "findings", "impression"),
+    *("neighbours", "model_version", "notice"),
+)
 
 
 def as_json(paths: Sequence[str], analysis: Analysis, export: Path | None) -> str:
@@ -21,10 +29,17 @@ def as_text(paths: Sequence[str], analysis: Analysis, export: Path | None) -> st
     return "\n".join(map(printable, lines)) + "\n"
 
 
-def as_row(paths: Sequence[str], analysis: Analysis) -> dict[str, str]:
+def columns(second_reader: bool, exports: bool) -> list[str]:
+    """Known before any case is, since the first row may be an error's."""
+    return [*_COLUMNS, *["second_reader", "disagreements"] * second_reader, *["export"] * exports, *FINDINGS]
+
+
+def as_row(paths: Sequence[str], case: Case, analysis: Analysis, export: Path | None) -> dict[str, str]:
     """For a spreadsheet: the case in words, then each finding's probability."""
     findings, draft, ratio = analysis.findings, analysis.draft, analysis.ratio
     row = failed_row(paths, "") | {
+        "study_uid": "; ".join(dict.fromkeys(filter(None, (view.header.study.uid for view in case.views)))),
+        "views": "; ".join(each.projection if each.chest_radiograph else "other" for each in analysis.views),
         "chest_radiograph": str(analysis.chest_radiograph).lower(),
         "warnings": " ".join(analysis.warnings),
         "present": "; ".join(_placed(each) for each in findings if each.present),
@@ -33,11 +48,14 @@ def as_row(paths: Sequence[str], analysis: Analysis) -> dict[str, str]:
         "cardiothoracic_ratio": f"{ratio.value:.3f}" if ratio else "",
         "findings": draft.findings if draft else "",
         "impression": draft.impression if draft else "",
+        "neighbours": "; ".join(each.id for each in analysis.neighbours),
         "model_version": analysis.model_version,
         "notice": NOTICE,
     }
     if second := analysis.second_opinion:
         row |= {"second_reader": second.reader, "disagreements": "; ".join(analysis.disagreements)}
+    if export:
+        row["export"] = str(export)
     return row | {each.name: f"{each.probability:.4f}" for each in findings}
 
 
@@ -63,6 +81,14 @@ def _where(finding: Finding) -> str:
 def _placed(finding: Finding) -> str:
     where = _where(finding)
     return f"{finding.name} ({where})" if where else finding.name
+
+
+def _neighbour(case: Neighbour) -> str:
+    """A collection without reports has only its labels."""
+    words = shorten(case.impression_text or case.report or ", ".join(case.findings or case.tags), 90)
+    box = case.region and (case.region.left, case.region.top, case.region.right, case.region.bottom)
+    region = f"region {','.join(f'{edge:.2f}' for edge in box)}  " if box else ""
+    return f"  {case.similarity:.2f}  {case.id}  {region}{words}"
 
 
 def _body(analysis: Analysis) -> Iterator[str]:
@@ -97,6 +123,5 @@ def _body(analysis: Analysis) -> Iterator[str]:
         yield f"Not assessed: {', '.join(unassessed)}."
     if analysis.neighbours:
         yield from ("", "Similar cases:")
-    for each in analysis.neighbours:
-        yield f"  {each.similarity:.2f}  {each.id}  {shorten(each.impression_text or each.report, 90)}"
+    yield from map(_neighbour, analysis.neighbours)
     yield from ("", f"{NOTICE} Model {analysis.model_version}.")

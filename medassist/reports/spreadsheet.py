@@ -4,7 +4,10 @@ import codecs
 import csv
 import io
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
 
 
 def worklist_csv(rows: Iterable[Mapping[str, str]]) -> bytes:
@@ -16,10 +19,8 @@ def worklist_csv(rows: Iterable[Mapping[str, str]]) -> bytes:
 
 def streamed_csv(rows: Iterable[Mapping[str, str]]) -> bytes:
     """Of rows that all have the same keys. Each is written before the next is asked for."""
-    # Without the byte order mark, Excel reads UTF-8 as the local code page.
     content = io.BytesIO()
-    content.write(codecs.BOM_UTF8)
-    with io.TextIOWrapper(content, "utf-8", "backslashreplace", newline="") as output:
+    with _as_text(content) as output:
         writer = csv.writer(output, quoting=csv.QUOTE_ALL)
         for number, row in enumerate(rows):
             if not number:
@@ -27,6 +28,26 @@ def streamed_csv(rows: Iterable[Mapping[str, str]]) -> bytes:
             writer.writerow(map(inert, row.values()))
         output.flush()
         return content.getvalue()
+
+
+@contextmanager
+def growing_csv(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Mapping[str, str]], None]]:
+    """Gives a function that adds a row. The row is in the file when that returns, so a kill loses none."""
+    with path.open("wb") as file, _as_text(file) as output:
+        writer = csv.DictWriter(output, columns, quoting=csv.QUOTE_ALL)
+
+        def add(row: Mapping[str, str]) -> None:
+            writer.writerow({column: inert(cell) for column, cell in row.items()})
+            output.flush()
+
+        add({column: column for column in columns})
+        yield add
+
+
+def _as_text(file: BinaryIO) -> io.TextIOWrapper:
+    # Without the byte order mark, Excel reads UTF-8 as the local code page.
+    file.write(codecs.BOM_UTF8)
+    return io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
 
 
 def inert(cell: str) -> str:

@@ -2,15 +2,19 @@
 
 import csv
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
 
+from medassist.analysis import Neighbour, Region
 from medassist.cli import main
 from medassist.errors import MedAssistError
+from medassist.findings.vocabulary import FINDINGS
+from medassist.worklist import Worklist
 from tests.ui.detailed import RATIO, SECOND, Detailed
 from tests.ui.scripted import picture, write_png
-from tests.worklist.samples import NOT_CHEST
+from tests.worklist.samples import NOT_CHEST, write_dicom
 
 
 @pytest.fixture
@@ -86,3 +90,121 @@ def test_the_table_never_replaces_an_image(analyze, tmp_path):
     before = (tmp_path / "knee.png").read_bytes()
     status, out, err = analyze("--csv", "knee.png", "=chest.png")
     assert (status, out, (tmp_path / "knee.png").read_bytes()) == (1, "", before) and "knee.png" in err
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def ward(tmp_path):
+    """Four studies: by tags across folders, by names, by a look at the pair, and a lone image."""
+    folder = tmp_path / "ward"
+    write_dicom(folder / "a/side.dcm", 1, ViewPosition="LL", StudyInstanceUID="1.2.9")
+    write_dicom(folder / "b/front.dcm", 2, StudyInstanceUID="1.2.9")
+    for seed, name in enumerate(("smith_lat.png", "smith_pa.png", "lone.png", "pair/2.png")):
+        write_png(folder / name, picture(seed=seed))
+    write_png(folder / "pair/1.png", picture(size=(200, 250)))
+    (folder / "cut.dcm").write_bytes(write_dicom(tmp_path / "whole.dcm", 3).read_bytes()[:-500])
+    return folder
+
+
+def test_a_folder_is_sorted_into_the_worklists_studies(analyze, model, ward, tmp_path):
+    status, out, err = analyze("ward", "--csv", "all.csv")
+    rows = {row["files"]: row for row in rows_of(tmp_path / "all.csv")}
+    assert "truncated" in rows.pop("ward/cut.dcm")["error"] and (status, out) == (1, "") and "5/5" in err
+    assert list(rows) == [
+        "ward/b/front.dcm; ward/a/side.dcm",
+        "ward/lone.png",
+        "ward/pair/2.png; ward/pair/1.png",
+        "ward/smith_pa.png; ward/smith_lat.png",
+    ]
+    assert all(float(row[name]) > 0 for row in rows.values() for name in FINDINGS)
+    assert [row["study_uid"] for row in rows.values()] == ["1.2.9", "", "", ""]
+    with Worklist(tmp_path / "home", model) as worklist:
+        cases = [worklist.views(case) for case in worklist.import_files([ward]).case_ids]
+    assert ["; ".join(view.source for view in views) for views in cases] == list(rows)
+
+
+def test_json_and_a_zip_give_the_tables_cases(analyze, ward, tmp_path):
+    shutil.make_archive("cd", "zip", ward)
+    lines = map(json.loads, analyze("cd.zip", "--csv", "all.csv", "--json")[1].splitlines())
+    files = [row["files"] for row in rows_of(tmp_path / "all.csv")]
+    assert ["; ".join(line["files"]) for line in lines] == files and len(files) == 5
+
+
+@pytest.mark.parametrize("words", [("ward/smith_pa.png", "ward/lone.png"), ("ward/pair", "--each")])
+def test_named_files_and_each_path_stay_one_case(analyze, ward, tmp_path, words):
+    write_png(ward / "pair/3.png", picture(seed=9))
+    assert analyze(*words, "--csv", "all.csv")[0] == 0
+    (row,) = rows_of(tmp_path / "all.csv")
+    assert row["views"].count("frontal") == 2
+
+
+def test_each_row_is_in_the_file_before_the_next_case_is_analysed(analyze, model, tmp_path):
+    for seed in range(5):
+        write_png(tmp_path / f"many/{seed}.png", picture(seed=seed))
+    written = []
+
+    def interrupt_the_fourth(case):
+        written.append(len(rows_of(tmp_path / "all.csv")))
+        if len(written) == 4:
+            raise KeyboardInterrupt
+
+    model.before_analysis = interrupt_the_fourth
+    assert analyze("many", "--csv", "all.csv")[0] == 130
+    assert written == [0, 1, 2, 3] and len(rows_of(tmp_path / "all.csv")) == 3
+
+
+def test_a_table_inside_its_folder_is_no_case_of_the_next_run(analyze, tmp_path):
+    for _ in range(2):
+        assert analyze(".", "--csv", "all.csv")[0] == 0
+        assert [row["files"] for row in rows_of(tmp_path / "all.csv")] == ["./=chest.png", "./knee.png"]
+
+
+def test_an_empty_folder_leaves_the_last_table(analyze, tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "all.csv").write_text("kept")
+    status, _, err = analyze("empty", "--csv", "all.csv")
+    assert (status, (tmp_path / "all.csv").read_text()) == (1, "kept") and "no file in empty" in err
+
+
+def test_a_region_lies_on_the_main_frontal_view_and_its_matches_are_shown(analyze, model, tmp_path):
+    write_png(tmp_path / "side.png", picture(size=(200, 250)))
+    analyse, asked = model.analyze, []
+
+    def with_last_view_as_main(case):
+        analysis = analyse(case)
+        return replace(analysis, tensors={**analysis.tensors, "main_view": [len(case.views) - 1]})
+
+    def similar(analysis, k, region):
+        asked.append((k, region))
+        return (Neighbour("NIH1", 0.8, "", "", (), ("mass",), region=Region(0, 0.25, 0.5, 0.5, 0.75)),)
+
+    model.analyze, model.similar = with_last_view_as_main, similar
+    _, out, _ = analyze("side.png", "=chest.png", "-k", "3", "--region", "0, .5, 0.4, 1")
+    assert "NIH1  region 0.25,0.50,0.50,0.75  mass" in out
+    status, out, _ = analyze("side.png", "knee.png", "--each", "--json", "--region", "0,0,1,1")
+    side, knee = map(json.loads, out.splitlines())
+    assert status == 0 and side["draft"] and "no frontal view" in side["warnings"][-1] and not knee["draft"]
+    assert asked == [(3, Region(1, 0, 0.5, 0.4, 1))]
+
+
+@pytest.mark.parametrize(
+    ("box", "cause"),
+    [
+        ("", "four numbers"),
+        ("0.1,0.2,0.3", "four numbers"),
+        ("0,1,0,2,0,5,0,6", "four numbers"),
+        ("left lung", "four numbers"),
+        ("10,20,300,400", "outside"),
+        ("nan,0,1,1", "outside"),
+        ("0.5,0.1,0.5,0.9", "empty"),
+        ("0.1,0.9,0.5,0.2", "empty"),
+    ],
+)
+def test_a_bad_region_is_refused_before_the_model_loads(analyze, monkeypatch, box, cause):
+    monkeypatch.setattr("medassist.assistant.Assistant", lambda *_: pytest.fail("the model was loaded"))
+    status, out, err = analyze("=chest.png", "--region", box)
+    assert (status, out) == (1, "") and cause in err
