@@ -1,0 +1,168 @@
+import json
+import shutil
+import sqlite3
+
+import numpy as np
+import pytest
+
+from medassist import MedAssistError
+from medassist.analysis import Override, Statement
+from medassist.cli import main
+from medassist.findings.reader import asserted
+from medassist.imaging.case import Case, Image
+from medassist.library import store
+from medassist.library.library import Library
+from medassist.library.query import Query
+from medassist.library.store import Entry
+
+REPORTS = {
+    "denied": "No pneumothorax. No evidence of sarcoidosis. Left basal atelectasis.",
+    "right": "Small right apical pneumothorax. The left lung is clear.",
+    "hedged": "Possible left pneumothorax.",
+    "both": "Bilateral pneumothoraces.",
+    "left": "Large left pneumothorax. Pacemaker in place.",
+    "uneven": "Small left effusion. Large right effusion. A loop recorder. Known sarcoidosis.",
+    "heart": "The heart is mildly enlarged.",
+}
+
+
+def vector(number):
+    """The earlier in `REPORTS`, the nearer to the first."""
+    return np.array([np.cos(number / 10), np.sin(number / 10)], np.float32)
+
+
+@pytest.fixture
+def library(tmp_path):
+    library = Library(tmp_path, tmp_path, "model", 2)
+    entries = [Entry(name, False, text, "", (), sorted(asserted(text)), ()) for name, text in REPORTS.items()]
+    entries.append(Entry("labelled", False, "", "", (), ["pneumothorax"], (), "nih"))
+    library.store.put([(entry, vector(number)) for number, entry in enumerate(entries)], replace=False)
+    return library
+
+
+def ids(cases):
+    return [case.id for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        (Query("left pneumothorax"), ["left", "hedged", "both"]),
+        (Query("  Lt  PTX\n"), ["left", "hedged", "both"]),
+        (Query("pneumothorax"), ["right", "both", "left", "labelled", "hedged"]),
+        (Query("no pneumothorax"), ["denied", "uneven", "heart"]),
+        (Query("right upper zone pneumothorax"), ["right"]),
+        (Query("large left effusion"), []),
+        (Query("large right effusion"), ["uneven"]),
+        (Query("bilateral effusions"), ["uneven"]),
+        (Query("cardiomegaly or effusion"), ["uneven", "heart"]),
+        (Query("pneumothorax without a pacemaker", collection="openi"), ["right", "both", "hedged"]),
+        (Query("pacemaker"), ["left"]),
+        (Query("implanted device"), ["left", "uneven"]),
+        (Query("sarcoidosis"), ["uneven"]),
+        (Query("no sarcoidosis"), ["denied"]),
+        (Query('" OR * ('), []),
+        (Query(having=["Pneumothorax"], side="right"), ["right", "both"]),
+        (Query(severity="small"), ["right", "uneven", "heart"]),
+        (Query(collection="nih"), ["labelled"]),
+    ],
+)
+def test_words_and_filters_are_read_as_a_report_is(library, query, found):
+    assert ids(library.browse(query, 20)) == found
+    assert library.count(query) == len(found)
+    assert sorted(ids(library.nearest(vector(0), 20, query))) == sorted(found)
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"side": "up"}, {"collection": "x"}, {"having": ["x"]}, {"words": "a" * 501}]
+)
+def test_a_wrong_query_is_refused(wrong):
+    with pytest.raises(MedAssistError):
+        Query(**wrong)
+
+
+def test_browsing_goes_on_from_an_offset_and_a_sample_repeats(library):
+    assert ids(library.browse(Query(), 2, offset=1)) == ["right", "hedged"]
+    samples = [ids(library.sample(Query("pneumothorax"), 3, seed)) for seed in (1, 1, 2)]
+    assert samples[0] == samples[1] != samples[2] and len(set(samples[0])) == 3
+    assert library.sizes() == {"openi": 7, "nih": 1}
+    assert library.case("right").statements == (Statement("pneumothorax", "right", "upper", "small"),)
+
+
+def test_the_readers_findings_steer_the_neighbours_and_hide_none(library):
+    def nearest(k, **overrides):
+        return ids(library.nearest(vector(0), k, Query(), overrides=overrides))
+
+    assert nearest(2) == ["denied", "right"]
+    assert nearest(2, pneumothorax=Override(True)) == ["right", "hedged"]
+    assert nearest(2, pneumothorax=Override(True, "left")) == ["hedged", "left"]
+    assert nearest(3, cardiomegaly=Override(True), pneumothorax=Override(False)) == [
+        "heart",
+        "denied",
+        "uneven",
+    ]
+    assert len(nearest(20, cardiomegaly=Override(True))) == 8
+
+
+def test_a_search_follows_what_another_process_adds_and_removes(library, tmp_path):
+    assert library.count(Query("left pneumothorax")) == 3
+    other = Library(tmp_path, tmp_path, "model", 2)
+    case = Case((Image(np.eye(8, dtype=np.float32)),))
+    other.add(Entry("new", True, "Left pneumothorax.", "", (), (), ()), case, ["frontal"], vector(0))
+    assert ids(library.browse(Query("left pneumothorax", collection="own"), 5)) == ["new"]
+    other.remove("new")
+    assert other.remove_collection("nih") == 1
+    assert ids(library.browse(Query("pneumothorax"), 9)) == ["right", "both", "left", "hedged"]
+
+
+def test_a_library_of_version_1_opens_whole(tmp_path):
+    with sqlite3.connect(tmp_path / store.FILE) as db:
+        db.executescript(store._FIRST_SCHEMA + "PRAGMA user_version = 1;")
+        for number, (name, own) in enumerate([("CXR1", 0), ("mine", 1)], start=1):
+            row = (number, name, own, "Left effusion.", "Wet.", '["tag"]', '["pleural effusion"]', "[]")
+            db.execute("INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            embedding = (
+                number,
+                number,
+                store.mask_of(["pleural effusion"]),
+                vector(number).astype("<f2").tobytes(),
+            )
+            db.execute("INSERT INTO embeddings VALUES (?, ?, 'model', ?, ?)", embedding)
+    library = Library(tmp_path, tmp_path, "model", 2)
+    found = library.search(vector(0), 5, words="left effusion wet")
+    assert [(each.id, each.own, each.collection, each.tags) for each in found] == [
+        ("CXR1", False, "openi", ("tag",)),
+        ("mine", True, "own", ("tag",)),
+    ]
+    assert library.is_shipped("CXR1") and not library.is_shipped("mine")
+
+
+def test_the_command_finds_no_denial_and_no_other_side(assistant, capsys):
+    home = ["--home", str(assistant.home)]
+    assert main(["library", "search", "left", "pneumothorax", "-k", "50", "--json", *home]) == 0
+    found = list(map(json.loads, capsys.readouterr().out.splitlines()))
+    assert len(found) >= 4 and all("left" in case["report"].lower() for case in found)
+    assert all("pneumothorax" in case["findings"] for case in found)
+    assert main(["library", "search", "?!", *home]) == 1 and "some words" in capsys.readouterr().err
+
+
+def test_a_public_collection_is_added_in_place_and_removed(tmp_path, collections, capsys):
+    folder, names = tmp_path / "data" / "nih", ["A_0", "B_0", "C_0"]
+    folder.mkdir(parents=True)
+    heads = "Image Index,Finding Labels,Patient ID,Patient Gender,Patient Age,View Position"
+    rows = [f"{name}.png,Pneumothorax,{name[0]},F,50,PA" for name in names]
+    (folder / "Data_Entry_2017_v2020.csv").write_text("\n".join([heads, *rows]))
+    boxes = "Image Index,Finding Label,Bbox [x,y,w,h]\nA_0.png,Pneumothorax,700,100,100,100"
+    (folder / "BBox_List_2017.csv").write_text(boxes)
+    for name, source in zip(names[:2], sorted((collections / "openi-png").glob("*.png")), strict=False):
+        shutil.copy(source, folder / f"{name}.png")
+    (folder / "C_0.png").write_bytes(b"cut short")
+    folders = ["--home", str(tmp_path), "--data", str(folder.parent)]
+    for _ in range(2):
+        assert main(["library", "add", "nih", *folders]) == 0
+        assert "Added 2 of 3" in capsys.readouterr().out
+    library = Library(tmp_path / "library", folder.parent, "any", 2)
+    assert library.case("A_0").statements == (Statement("pneumothorax", "left"),)
+    assert library.views("A_0")[0].path == folder / "A_0.png" and not list(tmp_path.glob("library/**/*.png"))
+    assert main(["library", "remove", "nih", *folders]) == 0 and "Removed 2" in capsys.readouterr().out
+    assert "A_0" not in library and (folder / "A_0.png").is_file()
