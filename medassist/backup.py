@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 
 from medassist.errors import MedAssistError
 from medassist.integrity import WORKLIST, read_only, require_worklist
+from medassist.teaching.store import FILE as TEACHING
 
-_DATABASES = (WORKLIST, "library/library.sqlite", "outbox.sqlite")
+_DATABASES = (WORKLIST, "library/library.sqlite", "outbox.sqlite", TEACHING)
 # What is downloaded, made again, or only there while a program runs.
 _LEFT_OUT_FOLDERS = ("data", "demo", "training", "worklist/scratch")
 _LEFT_OUT_ENDINGS = (".sqlite", "-wal", "-shm", "-journal", ".lock", ".partial", ".reserve")

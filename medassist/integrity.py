@@ -4,12 +4,14 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from hashlib import sha256
 from pathlib import Path
 
 import PIL.Image
 
 from medassist.errors import MedAssistError
 from medassist.library.pictures import folder_of
+from medassist.teaching.store import FILE as TEACHING
 from medassist.worklist import StorageError
 from medassist.worklist.pixels import PixelStore, digest_of
 
@@ -36,6 +38,7 @@ def faults_in(home: Path) -> Iterator[str]:
         WORKLIST: _worklist_faults,
         "library/library.sqlite": _library_faults,
         "outbox.sqlite": lambda db, folder: iter(()),
+        TEACHING: _teaching_faults,
     }
     for name, check in checks.items():
         if not (home / name).exists():
@@ -79,3 +82,15 @@ def _library_faults(db: sqlite3.Connection, folder: Path) -> Iterator[str]:
                     picture.verify()
             except (OSError, SyntaxError):
                 yield f"{path.relative_to(folder.parent)} is missing or damaged. Add its case again."
+
+
+def _teaching_faults(db: sqlite3.Connection, folder: Path) -> Iterator[str]:
+    if not db.execute("PRAGMA user_version").fetchone()[0]:
+        return
+    views = "SELECT number, json_array_length(content, '$.views') FROM members WHERE content IS NOT NULL"
+    # One case at a time, since a read keeps the server from writing.
+    for number, count in db.execute(views).fetchall():
+        pictures = db.execute("SELECT digest, png FROM pictures WHERE member = ?", (number,)).fetchall()
+        whole = sum(sha256(png).hexdigest() == digest for digest, png in pictures)
+        if whole < count and db.execute("SELECT 1 FROM members WHERE number = ?", (number,)).fetchone():
+            yield f"A picture of teaching case {number} is missing or damaged. Import its collection again."

@@ -1,3 +1,14 @@
 // @ts-check
+// Teaching: collections of cases, and reading a case before its reference is revealed.
 
-export function setUpTeaching() {}
+import { $ } from "../dom.js";
+import { showOverview } from "./overview.js";
+import { openScreens } from "./screen.js";
+
+export function setUpTeaching() {
+  $("open-teaching").hidden = false;
+  $("open-teaching").onclick = () => {
+    openScreens();
+    return showOverview();
+  };
+}

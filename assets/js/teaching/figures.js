@@ -1,0 +1,42 @@
+// @ts-check
+// A user's sensitivity and false calls, by finding and over time.
+
+import { el } from "../dom.js";
+import { table } from "../notices.js";
+import { state } from "../state.js";
+import { capital, count, percent } from "../words.js";
+
+/**
+ * @typedef {{ label: string, found: number, wrong_side: number, present: number, false_calls: number, absent: number, sensitivity_interval: ?number[] }} Tally
+ * @typedef {{ first: number, last: number, day: string, tally: Tally }} Block
+ */
+
+/** @param {Tally} tally */
+function sensitivity({ found, present, wrong_side, sensitivity_interval: interval }) {
+  if (!present) return ["–", "–"];
+  return [
+    [`${found} of ${present}`, wrong_side > 0 && el("small", {}, `${wrong_side} on a wrong side`)],
+    [el("strong", {}, percent(found / present)), " ", el("span", { class: "muted" }, `(${interval.map((end) => Math.round(100 * end)).join("–")})`)],
+  ];
+}
+
+/** @param {{ cases: number, overall: Tally, by_finding: Tally[], blocks: Block[] }} figures */
+export function figuresPanel({ cases, overall, by_finding, blocks }) {
+  const { user, demo } = state.session;
+  const whose = user || demo ? "" : " Without logins, everybody here shares these figures.";
+  const panel = (/** @type {unknown[]} */ ...children) => el("section", { "aria-label": "Your figures" }, el("h3", {}, "Your figures"), children);
+  if (!cases) return panel(el("p", { class: "muted" }, `Your sensitivity and false calls build up here as you read.${whose}`));
+  const findingRow = (/** @type {Tally} */ tally) => [capital(tally.label), ...sensitivity(tally), tally.absent ? `${tally.false_calls} in ${count(tally.absent, "case")}` : "–"];
+  const blockRow = (/** @type {Block} */ { first, last, day, tally }) => [
+    [`Cases ${first}–${last}`, el("small", {}, day)],
+    ...sensitivity(tally),
+    (tally.false_calls / (last - first + 1)).toFixed(1),
+  ];
+  const found = overall.present ? `found ${overall.found} of ${count(overall.present, "finding")} (${percent(overall.found / overall.present)}), and ` : "";
+  return panel(
+    el("p", { class: "lead" }, `In ${count(cases, "case")} you ${found}made ${count(overall.false_calls, "false call")}.`),
+    blocks.length > 1 && table(["Over time", "Found", "Sensitivity (95% interval)", "False calls a case"], blocks.map(blockRow)),
+    by_finding.length > 0 && table(["Finding", "Found", "Sensitivity (95% interval)", "False calls"], by_finding.map(findingRow)),
+    el("p", { class: "muted" }, `Only your first reading of a case counts. The references are reports and labels, which can be wrong too.${whose}`),
+  );
+}

@@ -1,0 +1,287 @@
+"""Named collections of cases: making them, and carrying them between homes."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import count
+from pathlib import Path
+from sqlite3 import Connection, Row
+from typing import IO
+from uuid import uuid4
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from medassist.errors import MedAssistError
+from medassist.imaging.limits import MB
+from medassist.reports.text import one_line
+from medassist.teaching import file
+from medassist.teaching.case import TeachingCase, levels_of, png_of
+from medassist.teaching.own import Clearance, OwnCase, key_of
+from medassist.teaching.scrubbing import REMOVED
+from medassist.teaching.store import transaction
+from medassist.worklist import NoSuchCase, Worklist
+from medassist.worklist.errors import storage_errors
+from medassist.worklist.pixels import WHITE, Levels
+from medassist.worklist.records import MAX_NAME, check_text
+
+MOST_COLLECTIONS = 500
+_CASE, _CLEARANCE = TypeAdapter(TeachingCase), TypeAdapter(Clearance)
+_MEMBERS = """
+    SELECT number, key, content, case_id, clearance,
+        (SELECT group_concat(substr(digest, 1, 8), '') FROM pictures WHERE member = number) AS digests
+    FROM members LEFT JOIN own_cases USING (key)
+"""
+
+
+class NoSuchMember(MedAssistError):
+    def __init__(self) -> None:
+        super().__init__("This case is no longer in its collection.")
+
+
+@dataclass(frozen=True)
+class Collection:
+    id: str
+    name: str
+    keys: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Member:
+    number: int
+    case: TeachingCase
+    own: OwnCase | None
+    """None if it was imported."""
+    edition: str
+    """Changes when its pictures do."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    id: str
+    name: str
+    new: int
+    known: int
+
+
+class Collections:
+    """Those of a worklist's home. `most_imported` bounds the imported cases of all of them together."""
+
+    def __init__(self, worklist: Worklist, most_imported: int | None = None) -> None:
+        self._worklist, self._home, self._most_imported = worklist, worklist.home, most_imported
+
+    def all(self) -> list[Collection]:
+        self._drop_deleted()
+        with transaction(self._home) as db:
+            keys = "SELECT key FROM members WHERE collection = ? ORDER BY number"
+            found = [
+                Collection(id, name, tuple(key for (key,) in db.execute(keys, (id,))))
+                for id, name in db.execute("SELECT id, name FROM collections").fetchall()
+            ]
+        return sorted(found, key=lambda collection: collection.name.casefold())
+
+    def create(self, name: str) -> str:
+        with transaction(self._home, write=True) as db:
+            _insert(db, id := str(uuid4()), _free_name(db, name))
+        return id
+
+    def rename(self, id: str, name: str) -> None:
+        with transaction(self._home, write=True) as db:
+            _name_of(db, id)
+            db.execute("UPDATE collections SET name = ? WHERE id = ?", (_free_name(db, name, id), id))
+
+    def delete(self, id: str) -> None:
+        with transaction(self._home, write=True) as db:
+            db.execute("DELETE FROM collections WHERE id = ?", (id,))
+
+    def add(self, id: str, case_id: str) -> None:
+        OwnCase(self._worklist, case_id)
+        self._drop_deleted()
+        with transaction(self._home, write=True) as db:
+            _name_of(db, id)
+            db.execute("INSERT OR IGNORE INTO own_cases VALUES (?, ?, NULL)", (key_of(case_id), case_id))
+            db.execute("INSERT OR IGNORE INTO members (collection, key) VALUES (?, ?)", (id, key_of(case_id)))
+            _require_room(db, id)
+
+    def remove(self, number: int) -> None:
+        with transaction(self._home, write=True) as db:
+            db.execute("DELETE FROM members WHERE number = ?", (number,))
+
+    def members(self, id: str) -> list[Member]:
+        self._drop_deleted()
+        with transaction(self._home) as db:
+            _name_of(db, id)
+            rows = db.execute(f"{_MEMBERS} WHERE collection = ? ORDER BY number", (id,)).fetchall()
+        return list(map(self._member, rows))
+
+    def member(self, number: int) -> Member:
+        with transaction(self._home) as db:
+            row = db.execute(f"{_MEMBERS} WHERE number = ?", (number,)).fetchone()
+        if row is None:
+            raise NoSuchMember
+        return self._member(row)
+
+    def levels(self, number: int, view: int) -> Levels:
+        member = self.member(number)
+        if not 0 <= view < len(member.case.views):
+            raise MedAssistError(f"This case has no view {view + 1}.")
+        if member.own:
+            return np.rint(member.own.images()[view].pixels * WHITE).astype(np.uint16)
+        return levels_of(self._picture(number, view))
+
+    def own(self, number: int) -> OwnCase:
+        if not (own := self.member(number).own):
+            raise MedAssistError("An imported case was checked before it was exported.")
+        return own
+
+    def clear(self, number: int, clearance: Clearance) -> None:
+        own = self.own(number)
+        stored = _CLEARANCE.dump_json(own.accepted(clearance)).decode()
+        with transaction(self._home, write=True) as db:
+            db.execute("UPDATE own_cases SET clearance = ? WHERE case_id = ?", (stored, own.case_id))
+
+    def export(self, id: str, target: IO[bytes], user: str | None = None) -> str:
+        """Gives a name for the file."""
+        members = self.members(id)
+        with transaction(self._home) as db:
+            name = _name_of(db, id)
+        own = [member.own for member in members if member.own]
+        if not members:
+            raise MedAssistError("This collection has no case to export.")
+        if unchecked := sum(not case.is_cleared for case in own):
+            raise MedAssistError(f"Check the cases for names first: {unchecked} of them are not checked yet.")
+        if sum(len(member.case.views) for member in members) > file.MOST_PICTURES:
+            raise MedAssistError(f"A file holds {file.MOST_PICTURES} pictures at most. Remove some cases.")
+        for case in own:
+            name = case.scrub(name)
+        with storage_errors():
+            file.write(target, id, name[:MAX_NAME], self._with_pictures(members))
+        for case in own:
+            detail = f"teaching collection, version {case.report.version}, de-identified"
+            self._worklist.note(case.case_id, "exported", user, detail)
+        words = re.findall("[a-z0-9]+", name.replace(REMOVED, "").lower())
+        return f"{'-'.join(words) or 'collection'}{file.EXTENSION}"
+
+    def import_file(self, path: Path) -> Arrival:
+        """All of it or nothing. A collection that is here already gains the file's new cases and changes."""
+        self._drop_deleted()
+        most = min(file.MOST_CASES, self._most_imported or file.MOST_CASES)
+        with (
+            file.opened(path, self._worklist.limits, most) as given,
+            transaction(self._home, write=True) as db,
+        ):
+            id, cases = given.contents.id, given.contents.cases
+            if not db.execute("SELECT 1 FROM collections WHERE id = ?", (id,)).fetchone():
+                _insert(db, id, _numbered_name(db, given.contents.name))
+            before = _size(db, id)
+            for place, case in enumerate(cases):
+                _store(db, id, case, given.pictures(place))
+            _require_room(db, id)
+            self._require_room_for_imports(db)
+            new = _size(db, id) - before
+            return Arrival(id, _name_of(db, id), new, len(cases) - new)
+
+    def _require_room_for_imports(self, db: Connection) -> None:
+        if self._most_imported is None:
+            return
+        cases, size = db.execute("SELECT count(DISTINCT member), total(length(png)) FROM pictures").fetchone()
+        most = self._worklist.limits.unpacked_bytes
+        if cases > self._most_imported or size > most:
+            raise MedAssistError(
+                f"There is room here for {self._most_imported} imported cases and {most / MB:,g} MB."
+            )
+
+    def _member(self, row: Row) -> Member:
+        if row["content"] is not None:
+            return Member(row["number"], _CASE.validate_json(row["content"]), None, row["digests"] or "")
+        clearance = row["clearance"] and _CLEARANCE.validate_json(row["clearance"])
+        own = OwnCase(self._worklist, row["case_id"], clearance)
+        edition = sha256(f"{own.views_digest} {own.checked_images}".encode()).hexdigest()[:8]
+        return Member(row["number"], own.taught(), own, edition)
+
+    def _with_pictures(self, members: list[Member]) -> Iterator[tuple[TeachingCase, list[bytes]]]:
+        for member in members:
+            if member.own:
+                images = member.own.images()
+                yield member.own.taught(images), [png_of(image.pixels) for image in images]
+            else:
+                yield member.case, [self._picture(member.number, v) for v in range(len(member.case.views))]
+
+    def _picture(self, number: int, view: int) -> bytes:
+        with transaction(self._home) as db:
+            query = "SELECT digest, png FROM pictures WHERE member = ? AND view = ?"
+            row = db.execute(query, (number, view)).fetchone()
+        if row is None or sha256(row["png"]).hexdigest() != row["digest"]:
+            raise MedAssistError("A picture of this collection is missing or damaged. Import its file again.")
+        return row["png"]
+
+    def _drop_deleted(self) -> None:
+        with transaction(self._home) as db:
+            own = db.execute("SELECT key, case_id FROM own_cases").fetchall()
+        if gone := [(key,) for key, case_id in own if not self._is_in_worklist(case_id)]:
+            with transaction(self._home, write=True) as db:
+                db.executemany("DELETE FROM members WHERE key = ? AND content IS NULL", gone)
+                db.executemany("DELETE FROM own_cases WHERE key = ?", gone)
+
+    def _is_in_worklist(self, case_id: str) -> bool:
+        try:
+            self._worklist.views(case_id)
+        except NoSuchCase:
+            return False
+        return True
+
+
+def _store(db: Connection, id: str, case: TeachingCase, pictures: Iterator[bytes]) -> None:
+    db.execute("INSERT OR IGNORE INTO members (collection, key) VALUES (?, ?)", (id, case.key))
+    # A case that comes home is not copied: the copy would outlive its deletion.
+    if db.execute("SELECT 1 FROM own_cases WHERE key = ?", (case.key,)).fetchone():
+        return
+    (number,) = db.execute(
+        "SELECT number FROM members WHERE collection = ? AND key = ?", (id, case.key)
+    ).fetchone()
+    db.execute("UPDATE members SET content = ? WHERE number = ?", (_CASE.dump_json(case).decode(), number))
+    db.execute("DELETE FROM pictures WHERE member = ?", (number,))
+    for view, png in enumerate(pictures):
+        db.execute("INSERT INTO pictures VALUES (?, ?, ?, ?)", (number, view, sha256(png).hexdigest(), png))
+
+
+def _insert(db: Connection, id: str, name: str) -> None:
+    if db.execute("SELECT count(*) FROM collections").fetchone()[0] >= MOST_COLLECTIONS:
+        raise MedAssistError(f"There are {MOST_COLLECTIONS} collections, which is the limit.")
+    db.execute("INSERT INTO collections VALUES (?, ?)", (id, name))
+
+
+def _size(db: Connection, id: str) -> int:
+    return db.execute("SELECT count(*) FROM members WHERE collection = ?", (id,)).fetchone()[0]
+
+
+def _require_room(db: Connection, id: str) -> None:
+    if _size(db, id) > file.MOST_CASES:
+        raise MedAssistError(f"A collection holds {file.MOST_CASES} cases at most.")
+
+
+def _name_of(db: Connection, id: str) -> str:
+    if not (row := db.execute("SELECT name FROM collections WHERE id = ?", (id,)).fetchone()):
+        raise MedAssistError("This collection has been deleted.")
+    return row["name"]
+
+
+def _taken(db: Connection, but: str = "") -> set[str]:
+    return {name.casefold() for (name,) in db.execute("SELECT name FROM collections WHERE id != ?", (but,))}
+
+
+def _free_name(db: Connection, typed: str, id: str = "") -> str:
+    name = " ".join(one_line(typed).split())
+    check_text("The name", name, MAX_NAME)
+    if not name:
+        raise MedAssistError("Give the collection a name.")
+    if name.casefold() in _taken(db, id):
+        raise MedAssistError("There is a collection of this name already.")
+    return name
+
+
+def _numbered_name(db: Connection, given: str) -> str:
+    name, taken = " ".join(one_line(given).split())[:MAX_NAME], _taken(db)
+    names = (name if number == 1 else f"{name[: MAX_NAME - 6]} ({number})" for number in count(1))
+    return next(each for each in names if each.casefold() not in taken)
