@@ -16,6 +16,7 @@ import pytest
 from medassist.cli import main
 from medassist.datasets import fetch
 from medassist.datasets.fetch import fetch_openi
+from medassist.datasets.record import images_by_stem
 from medassist.errors import MedAssistError
 
 IMAGES = {f"CXR{number}_IM-0001-1001.png": random.Random(number).randbytes(40_000) for number in range(1, 5)}
@@ -42,6 +43,8 @@ class Publisher(BaseHTTPRequestHandler):
             return self.answer(404)
         wanted = self.headers["Range"]
         server.ranges.append(wanted)
+        if server.refusals:
+            return self.answer(server.refusals.pop(0))
         size = len(server.archive)
         if not wanted or not server.resumes or self.headers["If-Range"] not in (None, server.etag):
             return self.answer(200, server.archive)
@@ -77,6 +80,7 @@ def server():
             {f"./{name}": data for name, data in IMAGES.items()} | {"Thumbs.db": b"x"}
         )
         server.etag, server.ranges, server.range_error = '"first"', [], 0
+        server.refusals = []
         server.resumes, server.tells_length, server.hangs_up_after = True, True, None
         server.url = f"http://127.0.0.1:{server.server_port}/images.tgz"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -140,6 +144,34 @@ def test_carries_on_by_itself_over_a_line_that_keeps_dropping(server, tmp_path):
     assert images_in(tmp_path) == IMAGES
 
 
+def test_waits_for_a_server_that_is_busy(server, tmp_path):
+    server.refusals = [503, 429]
+    assert fetch_openi(tmp_path, url=server.url) == 4
+    assert len(server.ranges) == 3
+
+
+def test_only_whole_images_can_be_seen_before_the_end(server, tmp_path):
+    server.hangs_up_after, server.resumes = 100_000, False
+    with pytest.raises(MedAssistError, match="failed"):
+        fetch_openi(tmp_path, url=server.url)
+    seen = {path.name: path.read_bytes() for path in images_by_stem(tmp_path / "openi").values()}
+    assert seen == dict(list(IMAGES.items())[:2])
+    assert images_in(tmp_path) == {}
+
+
+def test_an_archive_that_changes_between_two_tries_leaves_nothing_of_the_old_one(server, tmp_path):
+    changed = {"CXR1_IM-0001-1001.png": b"new"}
+
+    def replace_archive(stage, done, total):
+        if done == 100_000:
+            server.archive, server.etag = archive_of(changed), '"second"'
+
+    server.hangs_up_after = 100_000
+    fetch_openi(tmp_path, replace_archive, server.url)
+    assert images_in(tmp_path) == changed
+    assert len(images_by_stem(tmp_path / "openi")) == 1
+
+
 def test_gives_up_when_no_try_gets_further(server, tmp_path):
     server.hangs_up_after, server.resumes = 40_000, False
     with pytest.raises(MedAssistError, match="Fetch again to carry on"):
@@ -195,7 +227,7 @@ def test_a_damaged_archive_gives_no_images_and_is_forgotten(server, tmp_path, da
     sound, server.archive = server.archive, damage(server.archive)
     with pytest.raises(MedAssistError, match="no sound archive"):
         fetch_openi(tmp_path, url=server.url)
-    assert images_in(tmp_path) == {}
+    assert images_by_stem(tmp_path / "openi") == {}
     server.archive = sound
     assert fetch_openi(tmp_path, url=server.url) == 4
 
@@ -256,7 +288,8 @@ def test_a_disk_that_fills_while_unpacking_keeps_the_download(server, tmp_path, 
         with pytest.raises(MedAssistError, match="No space left"):
             fetch_openi(tmp_path, url=server.url)
     assert fetch_openi(tmp_path, url=server.url) == 4
-    assert len(server.ranges) == 1
+    assert server.ranges.count(None) == 1
+    assert images_in(tmp_path) == IMAGES
 
 
 def test_a_second_download_into_the_same_folder_is_refused(server, tmp_path):
