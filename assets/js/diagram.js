@@ -65,6 +65,7 @@ export function chestDiagram(statements, { labels = false } = {}) {
   let bottom = 84;
   /** @type {(entry: typeof all[0]) => SVGElement} */
   const named = (entry) => {
+    /** @type {string[]} */
     const lines = capital(statementWords(entry.statement)).match(LINE);
     return coloured(entry, badge(entry.number, 6, bottom + LINE_HEIGHT - 1.4), ...lines.map((line) => text(line, 10.5, (bottom += LINE_HEIGHT), "name")));
   };

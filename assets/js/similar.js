@@ -1,29 +1,55 @@
-// The strip of similar cases and earlier studies, and the download of the reference images.
+// The strip of earlier studies and similar cases. With no case open, it browses the library.
 
-import { address, get, latestOnly, post } from "./api.js";
-import { isPinned, togglePin } from "./compare.js";
-import { $, button, debounce, el, fill, option } from "./dom.js";
+import { get, post } from "./api.js";
+import { $, button, debounce, el, fill } from "./dom.js";
+import { card } from "./similar/card.js";
+import { setUpCollections } from "./similar/collections.js";
+import { followPictures, setUpDownload } from "./similar/download.js";
+import { isFiltered, query, setUpFilters } from "./similar/filters.js";
 import { state, update, watch, watchValues } from "./state.js";
-import { pollSoon } from "./status.js";
-import { megabytes } from "./words.js";
+import { count } from "./words.js";
 
-const ask = latestOnly();
+const PAGE = 20;
+const note = el("span", { id: "similar-note", class: "muted", role: "status" });
+const regionChip = button("By region", () => update({ region: null }), { id: "similar-region", "data-icon": "close", "aria-label": "End the search by region", title: "End the search by region" });
+let searches = 0;
 let isSearching = false;
+let failure = "";
+/** How many of the library's cases meet the query, while it is browsed. */
+let total = 0;
 
 const isOpen = () => $("toggle-similar").getAttribute("aria-expanded") === "true";
 
-async function search() {
-  const { study } = state;
-  if (!state.analysis?.findings.length || !$("k").value || !$("k").reportValidity()) return;
-  const [relation, finding] = $("similar-finding").value.split(":");
-  const filter = finding ? { [relation]: [finding] } : {};
-  const neighbours = await ask(`cases/${study.id}/similar`, { k: Number($("k").value), words: $("similar-words").value, ...filter });
-  if (!neighbours || study !== state.study) return;
-  isSearching = false;
-  // A pinned case may have got its images since.
-  const withImages = (pin) => (!pin.views.length && neighbours.find(({ id, views }) => id === pin.id && views.length)) || pin;
-  update({ neighbours, pins: state.pins.map(withImages) });
-  $("neighbours").scrollTo(0, 0);
+async function nearest() {
+  const k = Number($("k").value && $("k").checkValidity() ? $("k").value : $("k").defaultValue);
+  return { cases: await post(`cases/${state.study.id}/similar`, { k, ...query(), overrides: state.edit?.overrides, region: state.region }) };
+}
+
+/** `kept` are the cards that stay in front of the new ones. */
+async function search(kept = []) {
+  const call = ++searches;
+  if (state.study && !state.analysis?.findings.length) return;
+  const pictures = state.status?.pictures;
+  isSearching = true;
+  $("neighbours").setAttribute("aria-busy", "true");
+  const asked = state.study ? nearest() : post("library/cases", { query: query(), k: PAGE, offset: kept.length });
+  const answer = await asked.catch((error) => ({ cases: [], total: kept.length && total, error }));
+  if (call !== searches) return;
+  [isSearching, failure, total] = [false, answer.error?.message ?? "", answer.total ?? 0];
+  $("neighbours").removeAttribute("aria-busy");
+  const neighbours = [...kept, ...answer.cases.filter(({ id }) => !kept.some((other) => other.id === id))];
+  update({ neighbours, pins: withRegions(state.pins, neighbours) });
+  if (!kept.length) $("neighbours").scrollTo(0, 0);
+  if (pictures !== state.status?.pictures) await followPictures();
+}
+
+/** A pinned case shows the similar region of this search, and not that of an earlier one. */
+function withRegions(pins, neighbours) {
+  const marked = pins.map((pin) => {
+    const region = neighbours.find(({ id }) => id === pin.id)?.region ?? null;
+    return JSON.stringify(region) === JSON.stringify(pin.region ?? null) ? pin : { ...pin, region };
+  });
+  return marked.some((pin, index) => pin !== pins[index]) ? marked : pins;
 }
 
 /** An earlier study that came in with this one may still be waiting for the model. */
@@ -38,75 +64,55 @@ async function followEarlier() {
   update({ pins: state.pins.flatMap((pin) => (pin.waiting ? earlier.filter(({ id }) => id === pin.id) : pin)) });
 }
 
-function card(other) {
-  const view = other.views.find(({ projection }) => projection === "frontal") ?? other.views[0];
-  const supports = state.sentence?.neighbours?.includes(other.id);
-  const face = [
-    view ? el("img", { src: address(view.thumbnail), alt: "" }) : el("span", { class: "blank", "data-icon": "chest" }),
-    el("strong", { class: other.named && "identifying", title: other.title }, other.title),
-    el("span", { class: other.earlier && "identifying" }, other.subtitle),
-    el("span", { class: "action", "data-icon": "pin" }, isPinned(other) ? "Pinned" : "Compare"),
-  ];
-  const attributes = { "aria-label": `Compare with ${other.title}, ${other.subtitle}`, "aria-pressed": String(isPinned(other)), "data-key": other.id };
-  return el(
-    "li",
-    { class: ["card", other.earlier && "earlier", supports && "supports"].filter(Boolean).join(" "), onclick: () => togglePin(other) },
-    // The button's click, from the keyboard too, reaches the card.
-    button(face, null, attributes),
-    el("p", { class: "tags", title: other.tags.join("\n") }, other.tags.join(", ") || "No tags"),
-    el("p", { class: "excerpt scroll", tabindex: -1, title: other.report }, other.report),
-  );
+function emptyText() {
+  if (state.edit && !state.analysis?.findings.length) return "No similar cases: the model has not read this image.";
+  if (isSearching) return state.study || state.session.model_version ? "Searching…" : "The library opens once the model has loaded.";
+  return failure || (isFiltered() ? "No case matches the filter." : "The library has no case to show.");
 }
 
-function emptyText() {
-  if (!state.study) return "The nearest cases of the reference library appear here.";
-  if (state.edit && !state.analysis?.findings.length) return "No similar cases: the model has not read this image.";
-  return isSearching ? "Searching…" : "No case matches the filter.";
+async function showMore() {
+  const shown = state.neighbours.length;
+  await search(state.neighbours);
+  $("neighbours").children[shown]?.querySelector("button")?.focus();
 }
 
 function showCards() {
-  const cards = [...(state.study?.earlier ?? []), ...state.neighbours].map(card);
-  fill($("neighbours"), cards, !state.neighbours.length && el("li", { class: "nothing" }, emptyText()));
+  const { study, neighbours, edit } = state;
+  const more = !study && neighbours.length < total && el("li", { class: "rest" }, button("Show more", showMore), failure);
+  fill($("neighbours"), [...(study?.earlier ?? []), ...neighbours].map(card), neighbours.length ? more : el("li", { class: "nothing" }, emptyText()));
+  const isSteered = neighbours.length > 0 && Object.keys(edit?.overrides ?? {}).length > 0;
+  note.textContent = study ? (isSteered ? "With your findings" : "") : isSearching || failure ? "" : count(total, "case");
 }
 
-function showReferences() {
-  const { running, stage, done, total, error } = state.status?.references ?? {};
-  const isLacking = state.neighbours.some((other) => !other.own && !other.views.length);
-  $("references").hidden = !isOpen() || !(running || isLacking);
-  $("references-bar").hidden = !running;
-  $("fetch-references").hidden = running || state.session.demo;
-  if (total) Object.assign($("references-bar"), { max: total, value: done });
-  $("references-text").textContent = running
-    ? `${stage}: ${megabytes(done)}${total ? ` of ${megabytes(total)}` : ""}`
-    : error || `These cases' images are a 1.4 GB download. ${state.session.reference_terms}`;
+function showMode() {
+  $("similar").classList.toggle("browsing", !state.study);
+  $("tab-similar").textContent = state.study ? "Similar cases" : "Library";
+  regionChip.hidden = !state.region;
 }
 
 function toggleStrip() {
   $("toggle-similar").setAttribute("aria-expanded", String(!isOpen()));
   $("similar").classList.toggle("collapsed", !isOpen());
-  showReferences();
 }
 
 export function setUpSimilar() {
-  const names = Object.keys(state.session.vocabulary).sort();
-  const choices = (relation, word) => el("optgroup", { label: word }, names.map((name) => option(`${relation}:${name}`, `${word} ${name}`)));
-  $("similar-finding").append(choices("having", "With"), choices("lacking", "Without"));
-  $("similar-finding").onchange = search;
-  $("similar-words").oninput = $("k").oninput = debounce(search, 200);
+  const searchAfresh = () => search();
+  $("systems-note").after(regionChip, note);
+  $("k").oninput = debounce(() => $("k").value && $("k").reportValidity() && search(), 200);
   $("toggle-similar").onclick = toggleStrip;
-  $("fetch-references").onclick = async () => {
-    await post("references/fetch");
-    await pollSoon();
-  };
+  setUpFilters(searchAfresh);
+  setUpDownload();
+  setUpCollections(searchAfresh);
 
   watch(["study"], () => {
-    $("similar-finding").value = $("similar-words").value = "";
     if (!$("k").value || !$("k").checkValidity()) $("k").value = $("k").defaultValue;
-    isSearching = true;
+    [isSearching, failure, total] = [true, "", 0];
     update({ neighbours: [] });
   });
-  watchValues(() => [Boolean(state.analysis), state.status?.references.complete], search);
-  watchValues(() => [state.neighbours, state.pins, state.sentence?.neighbours, Boolean(state.edit)], showCards);
-  watch(["neighbours", "status"], showReferences);
+  watch(["study", "region"], showMode);
+  // The answer to a region must not arrive out of sight.
+  watch(["region"], () => state.region && $("tab-similar").click());
+  watchValues(() => [state.study, Boolean(state.analysis), JSON.stringify(state.edit?.overrides), state.region], searchAfresh);
+  watchValues(() => [state.neighbours, state.pins, state.analysis, state.sentence?.neighbours, Boolean(state.edit)], showCards);
   watch(["status"], followEarlier);
 }

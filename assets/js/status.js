@@ -58,7 +58,7 @@ async function awaitModel() {
 export async function pollSoon() {
   if (!state.session.model_version) loading ??= awaitModel().catch(() => (loading = undefined));
   const status = await get("status").catch(() => null);
-  const isBusy = tasks.size || status?.progress.waiting || status?.progress.importing || status?.references.running;
+  const isBusy = tasks.size || status?.progress.waiting || status?.progress.importing || status?.references.running || status?.additions.running;
   pollLater(isBusy ? BUSY_MS : IDLE_MS);
   if (!status) return;
   const hasMoved = JSON.stringify(status.progress) !== JSON.stringify(state.status?.progress);

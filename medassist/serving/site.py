@@ -77,6 +77,10 @@ def running(
         transfers = stack.enter_context(closing(Transfers(scratch, room.limits)))
         routes = _routes(room, transfers, page or Page(), settings)
         stack.enter_context(answering(_guarded(routes, settings, logins), settings, listener))
+        stack.callback(room.additions.stop)
+        stack.callback(room.references.close)
+        if not settings.demo:
+            room.references.resume()
         yield Site(address(settings, listener), logins, room, worklist)
 
 

@@ -11,10 +11,13 @@ from medassist.errors import MedAssistError
 from medassist.findings.reader import split_sentences
 from medassist.findings.unseen import unseen_in_image
 from medassist.findings.vocabulary import VOCABULARY
+from medassist.library.collections import TITLES
+from medassist.library.statements import read_statements
 from medassist.reports.follow_up import change_sentences
 from medassist.reports.notation import display_name
 from medassist.reports.report import Report
 from medassist.ui import labels
+from medassist.ui.excerpts import excerpt
 from medassist.worklist import Imported, Record, Summary, Worklist
 
 Json = dict[str, Any]
@@ -128,30 +131,48 @@ def analysis(result: Analysis) -> Json:
 
 
 def neighbour(other: Neighbour) -> Json:
-    # The worklist's ids are random. One from a user's table may name a patient, so it stays out of URLs.
-    named = other.own and not _RANDOM_ID.fullmatch(other.id)
-    title = f"Own {other.id if named else other.id[:6]}" if other.own else other.id
-    shown = [
-        _addresses(
-            f"pictures/{view.path.parent.name}/{view.path.stem}"
-            if named
-            else f"references/{quote(other.id, safe='')}/views/{index}"
+    collection, region = other.collection or ("own" if other.own else "openi"), other.region
+    shown = reference_views(other)
+    return _comparable(other.findings_text, other.impression_text, other.findings, shown) | {
+        "id": other.id,
+        "title": _reference_title(other),
+        "subtitle": TITLES[collection],
+        "tags": other.tags or other.findings,
+        "own": other.own,
+        "named": _is_named(other),
+        "similarity": other.similarity,
+        "collection": collection,
+        "statements": [asdict(each) for each in other.statements],
+        "excerpt": excerpt(other.findings_text, other.impression_text, whole=collection != "openi"),
+        "region": region
+        and {"view": region.view, "box": [region.left, region.top, region.right, region.bottom]},
+    }
+
+
+def reference_views(other: Neighbour) -> list[Json]:
+    return [
+        (
+            _addresses(f"pictures/{view.path.parent.name}/{view.path.stem}")
+            if _is_named(other)
+            # The script keeps pictures by address, and a late frontal view takes the first place.
+            else _addresses(f"references/{quote(other.id, safe='')}/views/{index}", f"?of={len(other.views)}")
         )
         | {
             "projection": view.projection,
             "spacing": None,
-            "corners": {"patient": [title], "position": [view.projection.capitalize()]},
+            "corners": {"patient": [_reference_title(other)], "position": [view.projection.capitalize()]},
         }
         for index, view in enumerate(other.views)
     ]
-    return _comparable(other.findings_text, other.impression_text, other.findings, shown) | {
-        "id": other.id,
-        "title": title,
-        "subtitle": f"{other.similarity:.2f} similar",
-        "tags": other.tags or other.findings,
-        "own": other.own,
-        "named": named,
-    }
+
+
+def _is_named(other: Neighbour) -> bool:
+    """The worklist's ids are random. One from a user's table may name a patient, so it stays out of URLs."""
+    return other.own and not _RANDOM_ID.fullmatch(other.id)
+
+
+def _reference_title(other: Neighbour) -> str:
+    return f"Own {other.id if _is_named(other) else other.id[:6]}" if other.own else other.id
 
 
 def _earlier(worklist: Worklist, stored: Record) -> Json:
@@ -170,6 +191,10 @@ def _earlier(worklist: Worklist, stored: Record) -> Json:
         "subtitle": labels.day(summary.study_date) or "No date",
         "tags": [_STANDING.get(summary.status, "Signed"), *notes, *summary.findings],
         "notes": notes,
+        "statements": [
+            asdict(each) for each in read_statements(text.findings, text.impression, tuple(summary.findings))
+        ],
+        "excerpt": excerpt(text.findings, text.impression, whole=True),
         "waiting": summary.state == "waiting" and not stored.report.signature,
         "earlier": True,
         "unsigned": not stored.report.signature,

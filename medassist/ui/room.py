@@ -9,6 +9,7 @@ from fastapi import Request
 
 from medassist.datasets.fetch import OPENI_URL
 from medassist.imaging.limits import LIMITS, Limits
+from medassist.ui.additions import Additions
 from medassist.ui.reference_download import ReferenceDownload
 from medassist.worklist import Worklist
 from medassist.worklist.roles import Role
@@ -43,3 +44,7 @@ class Room:
     @cached_property
     def references(self) -> ReferenceDownload:
         return ReferenceDownload(self.assistant.data, self.openi_url or OPENI_URL, unattended=self.demo)
+
+    @cached_property
+    def additions(self) -> Additions:
+        return Additions(self.assistant)

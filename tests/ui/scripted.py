@@ -1,5 +1,6 @@
 """An assistant whose answers follow from the picture, so that tests of the page need no checkpoint."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -14,22 +15,39 @@ from medassist.analysis import (
     Region,
     Reliability,
     Sentence,
+    Statement,
     ViewCheck,
 )
 from medassist.drafting.plan import plan_draft
 from medassist.drafting.wording import fixed_phrase
 from medassist.findings.vocabulary import FINDINGS
 from medassist.imaging.orientation import Correction
+from medassist.library.query import Query, Wanted
 from tests.worklist.samples import ABNORMAL, NORMAL, NOT_CHEST, StandIn
 
 OTHER_WORDING = "Cardiomegaly, in other words."
 HEART = Region(0, 0.4, 0.5, 0.8, 0.8)
+ALIKE = Region(0, 0.5, 0.25, 1, 0.75)
 _ABNORMAL = {"cardiomegaly": (0.9, "present"), "atelectasis": (0.4, "uncertain")}
 _REFERENCES = [
     Neighbour(
-        "CXR1", 0.99, "Test heart is large. Stable 3 cm XXXX.", "Test one.", ("Big",), ("cardiomegaly",)
+        "CXR1",
+        0.99,
+        "Test heart is large. Stable 3 cm XXXX.",
+        "Test one.",
+        ("Big",),
+        ("cardiomegaly",),
+        statements=(Statement("cardiomegaly"),),
     ),
-    Neighbour("CXR2", 0.98, "Test fluid on the left.", "Test two.", ("Wet",), ("pleural effusion",)),
+    Neighbour(
+        "CXR2",
+        0.98,
+        "Test fluid on the left.",
+        "Test two.",
+        ("Wet",),
+        ("pleural effusion",),
+        statements=(Statement("pleural effusion", "left", None, "small"),),
+    ),
     *(Neighbour(f"CXR{n}", 1 - n / 100, "Test lungs are fine.", "", ("normal",), ()) for n in range(3, 25)),
 ]
 
@@ -62,8 +80,54 @@ def _check(view):
     return ViewCheck(chest, "lateral" if columns > rows else "frontal", Correction(2 if upside_down else 0))
 
 
+def _meets(other, query):
+    placed = Wanted(None, query.side, None, query.severity)
+    return (
+        set(query.having) <= set(other.findings)
+        and not set(query.lacking) & set(other.findings)
+        and query.words.lower() in other.report.lower()
+        and query.collection in (None, other.collection)
+        and (placed == Wanted(None) or any(map(placed.is_met_by, other.statements)))
+    )
+
+
+class _Library(dict):
+    """Holds the own cases by id, and searches them before the references."""
+
+    def __init__(self, views_of):
+        self._views_of = views_of
+
+    def _cases(self, query):
+        every = (
+            replace(each, collection="own" if each.own else "openi")
+            for each in (*self.values(), *_REFERENCES)
+        )
+        return [other for other in every if _meets(other, query)]
+
+    def browse(self, query, k, offset=0):
+        return tuple(
+            replace(other, views=self._views_of(other.id)) for other in self._cases(query)[offset:][:k]
+        )
+
+    def sample(self, query, k, seed):
+        return self.browse(query, k)
+
+    def count(self, query):
+        return len(self._cases(query))
+
+    def sizes(self):
+        return Counter(other.collection for other in reversed(self._cases(Query())))
+
+    def case(self, id):
+        return next((other for other in self.browse(Query(), None) if other.id == id), None)
+
+
 class Scripted(StandIn):
     """A bright picture is abnormal and a dark one no chest. A wide one is lateral."""
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.library = _Library(lambda id: self.reference_views(id))
 
     def analyze(self, case, k=5, overrides=None, force=False, exclude=()):
         self.before_analysis(case)
@@ -91,18 +155,17 @@ class Scripted(StandIn):
         draft = Draft(tuple(map(_sentence, plan_draft(findings))))
         return replace(analysis, findings=tuple(findings), draft=draft, overrides=dict(overrides))
 
-    def similar(self, analysis, k=5, having=(), lacking=(), words="", exclude=()):
-        return tuple(
-            replace(other, views=self.reference_views(other.id))
-            for other in (*self.library.values(), *_REFERENCES)
-            if other.id not in exclude
-            and set(having) <= set(other.findings)
-            and not set(lacking) & set(other.findings)
-            and words.lower() in other.report.lower()
-        )[:k]
+    def similar(self, analysis, k=5, having=(), lacking=(), words="", exclude=(), region=None, **more):
+        def disagreements(other):
+            return sum(said.present != (name in other.findings) for name, said in analysis.overrides.items())
+
+        found = sorted(self.library.browse(Query(words, having, lacking, **more), None), key=disagreements)
+        return tuple(replace(other, region=region and ALIKE) for other in found if other.id not in exclude)[
+            :k
+        ]
 
     def reference_views(self, id):
-        paths = sorted((self.data / "openi" / "images").glob(f"{id}_*.png"))
+        paths = sorted((self.data / "openi").rglob(f"{id}_*.png"))
         return tuple(ReferenceView(path, "lateral" if "side" in path.name else "frontal") for path in paths)
 
     def examples(self):

@@ -1,16 +1,17 @@
 """One case, and what the model says about it."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Body
 
-from medassist.analysis import Override
+from medassist.analysis import Override, Region
 from medassist.errors import MedAssistError
 from medassist.findings.vocabulary import term_named
 from medassist.imaging.orientation import Correction
 from medassist.ui import payloads
 from medassist.ui.api import filing
-from medassist.ui.api.common import Flag, Text, TheDesk, new_router
+from medassist.ui.api.common import Flag, MaybeText, Text, TheDesk, new_router
 from medassist.ui.payloads import Json
 from medassist.worklist.records import MAX_QUERY
 
@@ -18,6 +19,21 @@ MOST_NEIGHBOURS = 20
 
 router = new_router("/cases/{case_id}")
 router.include_router(filing.router)
+
+
+@dataclass(frozen=True)
+class Box:
+    """A region as the page has it."""
+
+    view: int
+    box: tuple[float, float, float, float]
+
+    @property
+    def region(self) -> Region:
+        left, top, right, bottom = self.box
+        if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+            raise MedAssistError("A region is left, top, right and bottom, in fractions of its view.")
+        return Region(self.view, *self.box)
 
 
 @router.get("")
@@ -62,8 +78,25 @@ def similar(
     having: Annotated[tuple[str, ...], Body()] = (),
     lacking: Annotated[tuple[str, ...], Body()] = (),
     words: Annotated[str, Body(max_length=MAX_QUERY)] = "",
+    side: MaybeText = None,
+    severity: MaybeText = None,
+    collection: MaybeText = None,
+    overrides: Annotated[dict[str, Override] | None, Body()] = None,
+    region: Box | None = None,
 ) -> list[Json]:
-    return [payloads.neighbour(other) for other in desk.worklist.similar(case_id, k, having, lacking, words)]
+    found = desk.worklist.similar(
+        case_id,
+        k,
+        having,
+        lacking,
+        words,
+        overrides=overrides,
+        side=side,
+        severity=severity,
+        collection=collection,
+        region=region.region if region else None,
+    )
+    return [payloads.neighbour(other) for other in found]
 
 
 @router.post("/systems")

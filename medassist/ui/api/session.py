@@ -39,6 +39,8 @@ def status(room: TheRoom, desk: TheDesk) -> Json:
     return {
         "progress": desk.worklist.progress(),
         "references": room.references.state,
+        "pictures": room.references.stamp(),
+        "additions": room.additions.state,
         "outbox": len(desk.pacs.deliveries()) if desk.pacs else 0,
     }
 
@@ -48,6 +50,13 @@ def fetch_references(room: TheRoom) -> None:
     if room.demo:
         raise MedAssistError("A visitor to the demo cannot start a download.")
     room.references.start()
+
+
+@router.post("/references/stop")
+def stop_references(room: TheRoom) -> None:
+    if room.demo:
+        raise MedAssistError("A visitor to the demo cannot stop a download.")
+    room.references.stop()
 
 
 @router.post("/macros")
