@@ -23,7 +23,9 @@ def add_training_options(parser: ArgumentParser) -> None:
     add_folder_options(parser)
     add_device_option(parser)
     parser.add_argument("--epochs", type=positive, metavar="N", help="train for at most this many")
-    parser.add_argument("--full", action="store_true", help="follow the papers to the letter, however slowly")
+    parser.add_argument(
+        "--full", action="store_true", help="fine-tune every layer, at the papers' rates, however slowly"
+    )
     parser.add_argument(
         "--backbone",
         action="append",
@@ -49,13 +51,13 @@ def train_and_score(
     backbones = _backbones(arguments.backbone)
     word2vec = arguments.word2vec and required(arguments.word2vec, "Check --word2vec.").resolve()
 
-    from medassist.papers.effort import Effort
-    from medassist.papers.run import run_systems
+    from medassist.papers.recipe import Recipe
+    from medassist.papers.run import reproduce
 
-    effort = Effort(arguments.full, backbones, word2vec, arguments.epochs)
+    recipe = Recipe(arguments.full, backbones, word2vec, arguments.epochs)
     home = home_folder(arguments.home)
     data = data_folder(arguments.data, home)
-    return run_systems(systems, effort, home, data, device, arguments.collection, arguments.images, out)
+    return reproduce(systems, recipe, home, data, device, arguments.collection, arguments.images, out)
 
 
 def _backbones(choices: Sequence[str]) -> dict[str, str]:

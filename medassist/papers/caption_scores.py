@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,11 +15,14 @@ from rouge_score.rouge_scorer import RougeScorer
 from sklearn.metrics import f1_score
 
 from medassist.datasets.record import Record
+from medassist.evaluation.overlap import bleu, ngram_counts
 from medassist.evaluation.readings import membership
 from medassist.findings.reader import asserted
 from medassist.findings.vocabulary import CORE_FINDINGS
+from medassist.papers.intervals import Interval, interval, interval_of_mean
 from medassist.papers.protocol import romibed_stems, thesis_words
 from medassist.papers.wordnet import wordnet
+from medassist.systems.network import DELIMITER
 
 DISTINCT = "distinct captions"
 _PORTER = SimpleNamespace(stem=cache(PorterStemmer().stem))
@@ -38,12 +41,28 @@ def thesis_scores(
         bleus = corpus_bleu(
             [[own] for own in references], written, [(1 / order,) * order for order in (1, 2, 3, 4)]
         )
-    return {f"BLEU-{order}": float(bleu) for order, bleu in enumerate(bleus, start=1)} | {
+    return {f"BLEU-{order}": float(own) for order, own in enumerate(bleus, start=1)} | {
         "METEOR": float(
             np.mean([single_meteor_score(*pair, stemmer=_PORTER, wordnet=wordnet()) for pair in pairs])
         ),
         "ROUGE-L": float(np.mean([_ROUGE.score(*map(" ".join, pair))["rougeL"].fmeasure for pair in pairs])),
         DISTINCT: len(set(captions)),
+    }
+
+
+def thesis_intervals(
+    rows: Sequence[Record], captions: Sequence[str], delimited: bool = False
+) -> dict[str, Interval]:
+    # `ngram_counts` would drop a delimiter that looks like punctuation.
+    references, written = (
+        [" ".join(thesis_words(text, delimited)).replace(DELIMITER, "_") for text in own]
+        for own in ([row.report for row in rows], captions)
+    )
+    studies = [row.id for row in rows]
+    rouges = [_ROUGE.score(*pair)["rougeL"].fmeasure for pair in zip(references, written, strict=True)]
+    return {
+        "BLEU-4": interval(partial(bleu, order=4), studies, ngram_counts(references, written)),
+        "ROUGE-L": interval_of_mean(studies, np.array(rouges)),
     }
 
 

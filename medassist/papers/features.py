@@ -30,6 +30,8 @@ FORMS: tuple[Callable[[Tensor], Tensor], ...] = (
     lambda grey: grey.flip(-2),
     _centre,
 )
+# From some images' row numbers and a form's number to their features.
+_Encode = Callable[[Tensor, int], Tensor]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,24 +54,50 @@ def features_of(
         return Features(rows, torch.zeros(len(rows), 0))
     images = images_for(backbone, records, cache, device)
     path = cache / f"{images.name}-{backbone.digest()}-{forms}.npy"
+    if backbone.last_block is None or forms > 1 or path.exists():
+
+        def encode(rows: Tensor, form: int) -> Tensor:
+            return backbone(FORMS[form](images.batch(rows, device)))
+    else:
+        maps = trunk_maps(backbone, records, cache, device).values
+
+        def encode(rows: Tensor, form: int) -> Tensor:
+            return backbone.after_trunk(maps[rows].to(device).float())
+
+    return Features(images.records * forms, _cached(path, backbone, encode, len(images), forms, device))
+
+
+def trunk_maps(backbone: Backbone, records: Sequence[Record], cache: Path, device: torch.device) -> Features:
+    """What the backbone's last block reads, which fine-tuning that block leaves as it is."""
+    images = images_for(backbone, records, cache, device)
+    path = cache / f"{images.name}-{backbone.trunk_digest()}-trunk.npy"
+    maps = _cached(
+        path, backbone, lambda rows, _: backbone.trunk(images.batch(rows, device)), len(images), 1, device
+    )
+    return Features(images.records, maps)
+
+
+def _cached(
+    path: Path, backbone: Backbone, encode: _Encode, images: int, forms: int, device: torch.device
+) -> Tensor:
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
-            _encode(backbone.to(device), images, forms, path, device)
+            backbone.to(device)
+            _write(path, encode, images, forms, device, backbone.settings.name)
             backbone.cpu()
-    return Features(images.records * forms, torch.from_numpy(np.load(path, mmap_mode="c")))
+    return torch.from_numpy(np.load(path, mmap_mode="c"))
 
 
 @torch.no_grad()
-def _encode(backbone: Backbone, images: ImageSet, forms: int, path: Path, device: torch.device) -> None:
-    shape = backbone(images.batch(torch.arange(1), device)).shape[1:]
+def _write(path: Path, encode: _Encode, images: int, forms: int, device: torch.device, title: str) -> None:
+    shape = encode(torch.arange(1), 0).shape[1:]
     partial = path.with_suffix(".partial")
-    values = np.lib.format.open_memmap(partial, "w+", np.float16, (forms * len(images), *shape))
-    batches = torch.arange(len(images)).split(256 if device.type == "cuda" else 16)
-    for rows in tqdm(batches, backbone.settings.name, mininterval=1):
-        grey = images.batch(rows, device)
-        for number, form in enumerate(FORMS[:forms]):
+    values = np.lib.format.open_memmap(partial, "w+", np.float16, (forms * images, *shape))
+    # A few images' maps stay in a CPU's cache.
+    for rows in tqdm(torch.arange(images).split(256 if device.type == "cuda" else 2), title, mininterval=1):
+        for form in range(forms):
             with torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device)):
-                values[number * len(images) + rows.numpy()] = backbone(form(grey)).half().cpu().numpy()
+                values[form * images + rows.numpy()] = encode(rows, form).half().cpu().numpy()
     values.flush()
     del values
     partial.replace(path)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -27,7 +28,7 @@ class Inputs:
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingTask:
     train: Inputs
     val: Inputs
     tags: TagTargets | None
@@ -37,50 +38,61 @@ class Lesson:
     """An epoch draws one of each study's images or forms."""
     seed: int = 0
 
+    def fit(self, network: Network, layers: nn.Module | None, state_file: Path) -> None:
+        """`layers` are those of the backbone that are trained too."""
 
-def fit_network(network: Network, backbone: nn.Module | None, lesson: Lesson, state_file: Path) -> None:
-    """`backbone` is given when it is trained too."""
-    captions = {part: lesson.words.of(part.records) for part in (lesson.train, lesson.val) if lesson.words}
-    studies = defaultdict(list)
-    for row, record in enumerate(lesson.train.records):
-        studies[record.id].append(row)
+        @torch.no_grad()
+        def validate() -> float:
+            rows = torch.arange(len(self.val.records))
+            losses = (float(self.loss(network, self.val, own)) * len(own) for own in rows.split(_BATCH))
+            return sum(losses) / len(rows)
 
-    def loss_on(part: Inputs, rows: Tensor) -> Tensor:
+        fit(
+            nn.ModuleDict({"network": network} | ({"backbone": layers} if layers else {})),
+            self._batches,
+            lambda rows: self.loss(network, self.train, rows),
+            self.schedule,
+            state_file,
+            validate=validate,
+        )
+
+    def loss(self, network: Network, part: Inputs, rows: Tensor) -> Tensor:
+        """The sum of the tagging and the captioning loss."""
         features = part.features_of(rows)
         loss = features.new_zeros((), dtype=torch.float32)
-        if network.tagger and lesson.tags:
-            targets = lesson.tags.of([part.records[row] for row in rows.tolist()]).to(features.device)
+        if network.tagger and self.tags:
+            targets = self.tags.of([part.records[row] for row in rows.tolist()]).to(features.device)
             loss = loss + network.tagger.loss(network.tagger(features), targets)
         if network.decoder:
-            loss = loss + network.decoder.loss(features, captions[part][rows].to(features.device))
+            loss = loss + network.decoder.loss(features, self._captions[part][rows].to(features.device))
         return loss
 
-    def batches_of(epoch: int) -> list[Tensor]:
-        torch.manual_seed(epoch + 10_000 * lesson.seed)
-        rows = torch.arange(len(lesson.train.records))
-        if lesson.one_row_a_study:
+    @cached_property
+    def _captions(self) -> dict[Inputs, Tensor]:
+        return {part: self.words.of(part.records) for part in (self.train, self.val) if self.words}
+
+    def _batches(self, epoch: int) -> list[Tensor]:
+        torch.manual_seed(epoch + 10_000 * self.seed)
+        rows = torch.arange(len(self.train.records))
+        if self.one_row_a_study:
+            studies = defaultdict(list)
+            for row, record in enumerate(self.train.records):
+                studies[record.id].append(row)
             draws = torch.rand(len(studies)).tolist()
             rows = torch.tensor(
                 [own[int(draw * len(own))] for own, draw in zip(studies.values(), draws, strict=True)]
             )
         rows = rows[torch.randperm(len(rows))]
-        if captions:
-            lengths = (captions[lesson.train] != PADDING).sum(1)
+        if self._captions:
+            lengths = (self._captions[self.train] != PADDING).sum(1)
             rows = torch.cat([run[lengths[run].argsort(stable=True)] for run in rows.split(_SORTED_RUN)])
         batches = rows.tensor_split(max(1, round(len(rows) / _BATCH)))
         return [batches[number] for number in torch.randperm(len(batches))]
 
-    @torch.no_grad()
-    def validate() -> float:
-        batches = torch.arange(len(lesson.val.records)).split(_BATCH)
-        return sum(float(loss_on(lesson.val, rows)) * len(rows) for rows in batches) / len(lesson.val.records)
 
-    model = nn.ModuleDict({"network": network} | ({"backbone": backbone} if backbone else {}))
-    fit(
-        model,
-        batches_of,
-        lambda rows: loss_on(lesson.train, rows),
-        lesson.schedule,
-        state_file,
-        validate=validate,
-    )
+# Released names.
+Lesson = TrainingTask
+
+
+def fit_network(network: Network, backbone: nn.Module | None, lesson: TrainingTask, state_file: Path) -> None:
+    lesson.fit(network, backbone, state_file)

@@ -12,45 +12,48 @@ from medassist.evaluation.readings import Reading, probabilities_of, read_all
 from medassist.evaluation.tagging import closest_tags
 from medassist.findings.vocabulary import FINDINGS
 from medassist.papers.results import Result
-from medassist.papers.scoring import Sheet, scored_splits
+from medassist.papers.scoring import SplitScorer
 from medassist.papers.tag_scores import TagScorer
-from medassist.papers.workshop import Workshop
+from medassist.papers.trainer import Trainer
 
 _THRESHOLDS = tuple(step / 50 for step in range(1, 50))
 
 
-def score_ours(assistant: Assistant, workshop: Workshop) -> Iterator[Result]:
+def evaluate_ours(assistant: Assistant, trainer: Trainer) -> Iterator[Result]:
     """Each finding stands for its closest tag in `train`, above one threshold that is chosen on `val`."""
 
     @cache
     def readings_of(split: str) -> list[Reading]:
-        images = [
-            replace(record, views=(view,)) for record in workshop.splits[split] for view in record.views
-        ]
+        images = [replace(record, views=(view,)) for record in trainer.splits[split] for view in record.views]
         return read_all(assistant, [image for image in images if image.paths], f"medassist, {split}")
 
     backbone = f"MedAssist DenseNet-121 {assistant.model_version}"
     blank = Result(
-        "medassist", workshop.name, "", "", 0, backbone=backbone, size=assistant.model.settings.size
+        "medassist", trainer.name, "", "", 0, backbone=backbone, size=assistant.model.settings.size
     )
-    for split in scored_splits(workshop):
-        sheet, readings = Sheet(replace(blank, split=split), workshop.figures), readings_of(split)
+    for split in trainer.scored_splits:
+        scorer, readings = SplitScorer(replace(blank, split=split), trainer.figures), readings_of(split)
         rows = [reading.record for reading in readings]
-        for kind, tags_of in workshop.tag_kinds.items():
-            closest = closest_tags(workshop.splits["train"], tags_of)
+        for kind, tags_of in trainer.tag_kinds.items():
+            closest = closest_tags(trainer.splits["train"], tags_of)
             tags = sorted(set(closest.values()))
             val, scores = (_tag_scores(own, closest, tags) for own in (readings_of("val"), readings))
             val_rows = [reading.record for reading in readings_of("val")]
-            best = TagScorer(val_rows, tags, tags_of, workshop.figures).best_settings(_THRESHOLDS, val.gt)
-            yield from sheet.tags(
+            best = TagScorer(val_rows, tags, tags_of, trainer.figures).best_settings(_THRESHOLDS, val.gt)
+            yield from scorer.tags(
                 kind,
-                TagScorer(rows, tags, tags_of, workshop.figures),
+                TagScorer(rows, tags, tags_of, trainer.figures),
                 {level: scores > own for level, own in best.items()},
                 {level: f"threshold {own:g}" for level, own in best.items()},
             )
-        yield from sheet.captions("", rows, [reading.text for reading in readings])
+        yield from scorer.captions("", rows, [reading.text for reading in readings])
 
 
 def _tag_scores(readings: Sequence[Reading], closest: dict[str, str], tags: Sequence[str]) -> Tensor:
     stands_for = torch.tensor([[closest[name] == tag for tag in tags] for name in FINDINGS])
     return (torch.from_numpy(probabilities_of(readings, FINDINGS))[..., None] * stands_for).amax(1)
+
+
+def score_ours(assistant: Assistant, workshop: Trainer) -> Iterator[Result]:
+    """The released name of `evaluate_ours`."""
+    return evaluate_ours(assistant, workshop)

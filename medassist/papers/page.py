@@ -5,8 +5,8 @@ from pathlib import Path
 
 from medassist.papers.caption_scores import DISTINCT
 from medassist.papers.conclusions import conclusions
+from medassist.papers.published import ENDS_COUNTED
 from medassist.papers.results import Result, merged, read_results, write_results
-from medassist.papers.scoring import ENDS_COUNTED
 from medassist.storage import write_atomically
 from medassist.systems.catalog import SYSTEMS
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from medassist.papers.caption_scores import DISTINCT
 
+ENDS_COUNTED = "with sentence ends"
 _TAG_COLUMNS = [(kind, f"F1 by {level}") for level in ("image", "case") for kind in ("MTI", "manual")]
 # Tables 2.2 and 4.2.
 _THESIS_TAGS = {
@@ -53,6 +54,8 @@ _THESIS = dict(_thesis_figures())
 
 def published(system: str, dataset: str, variant: str, metric: str, split: str) -> float | None:
     if dataset == "openi":
-        return _THESIS.get((system, variant, metric))
+        # The thesis does not say whether it scores its delimiters, so its figure stands beside both of ours.
+        plain = metric.removesuffix(f" {ENDS_COUNTED}") if variant.startswith("delimiter") else metric
+        return _THESIS.get((system, variant, plain))
     scores = _ROMIBED.get((system, metric)) if dataset == "roco-chest" else None
     return scores[split == "test"] if scores else None

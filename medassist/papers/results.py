@@ -29,6 +29,9 @@ class Result:
     size: int | None = None
     note: str = ""
     """What was chosen on `val`, or where the word vectors came from."""
+    low: float | None = None
+    high: float | None = None
+    """The ends of a 95% interval."""
 
 
 def write_results(results: Iterable[Result], path: Path) -> None:

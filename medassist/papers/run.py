@@ -14,11 +14,11 @@ from medassist import process_group
 from medassist.assistant import Assistant
 from medassist.datasets.sources import NAMED, name_of, read_source, remarks
 from medassist.errors import MedAssistError
-from medassist.papers.effort import Effort
-from medassist.papers.ours import score_ours
+from medassist.papers.ours import evaluate_ours
+from medassist.papers.recipe import Recipe
 from medassist.papers.results import Result, read_results, write_results
-from medassist.papers.scoring import score
-from medassist.papers.workshop import Workshop
+from medassist.papers.scoring import evaluate
+from medassist.papers.trainer import Trainer
 from medassist.reports.text import one_line
 from medassist.systems.catalog import System
 from medassist.systems.installed import Installed
@@ -27,9 +27,9 @@ from medassist.systems.trained import save_system
 THESIS_DATA, ROMIBED_DATA = "openi", "roco-chest"
 
 
-def run_systems(
+def reproduce(
     systems: Sequence[System],
-    effort: Effort,
+    recipe: Recipe,
     home: Path,
     data: Path,
     device: torch.device,
@@ -45,22 +45,22 @@ def run_systems(
     if not source and len(plan) > 1 and not (data / ROMIBED_DATA).is_dir():
         _say(f"{data / ROMIBED_DATA} is missing, so RomiBed's systems are left out.")
         del plan[ROMIBED_DATA]
-    workshops = {collection: _workshop(collection, effort, home, data, device, images) for collection in plan}
+    trainers = {collection: _trainer(collection, recipe, home, data, device, images) for collection in plan}
     results = []
-    for collection, workshop in workshops.items():
+    for collection, trainer in trainers.items():
         for system in plan[collection]:
-            if lacking := workshop.lacks(system):
+            if lacking := trainer.lacks(system):
                 if len(systems) == 1:
-                    raise MedAssistError(f"{system.name} needs {lacking}, which {workshop.name} lacks.")
-                _say(f"{system.name} is left out: {workshop.name} lacks {lacking}.")
+                    raise MedAssistError(f"{system.name} needs {lacking}, which {trainer.name} lacks.")
+                _say(f"{system.name} is left out: {trainer.name} lacks {lacking}.")
             elif system.name == "medassist":
-                results += _ours(workshop, data) if process_group.is_main() else []
+                results += _ours(trainer, data) if process_group.is_main() else []
             else:
                 own = collection == _collections_of(system)[0]
                 folder = out or Installed(home).folder / (
-                    system.name if own else f"{system.name}-{workshop.name}"
+                    system.name if own else f"{system.name}-{trainer.name}"
                 )
-                results += _averaged(_trained_and_scored(system, workshop, folder if own or source else None))
+                results += _averaged(_trained_and_scored(system, trainer, folder if own or source else None))
     return results
 
 
@@ -70,34 +70,34 @@ def _collections_of(system: System) -> list[str]:
     return [THESIS_DATA] if system.source.startswith("thesis") else [THESIS_DATA, ROMIBED_DATA]
 
 
-def _workshop(
-    collection: str, effort: Effort, home: Path, data: Path, device: torch.device, images: Path | None
-) -> Workshop:
+def _trainer(
+    collection: str, recipe: Recipe, home: Path, data: Path, device: torch.device, images: Path | None
+) -> Trainer:
     records = read_source(collection, data, images)
     for remark in remarks(records, listed=collection not in NAMED):
         _say(remark)
-    return Workshop(name_of(collection), records, effort, home / "training" / "papers", device)
+    return Trainer(name_of(collection), records, recipe, home / "training" / "papers", device)
 
 
-def _trained_and_scored(system: System, workshop: Workshop, folder: Path | None) -> Iterator[Result]:
-    for number, variant in enumerate(workshop.variants(system)):
-        table, installs = workshop.folder(variant) / "results.csv", folder is not None and number == 0
+def _trained_and_scored(system: System, trainer: Trainer, folder: Path | None) -> Iterator[Result]:
+    for number, variant in enumerate(trainer.variants(system)):
+        table, installs = trainer.folder(variant) / "results.csv", folder is not None and number == 0
         scored = process_group.broadcast(table.exists())
-        trained = workshop.train(variant) if installs or not scored else None
+        trained = trainer.train(variant) if installs or not scored else None
         if not process_group.is_main():
             continue
         if trained and not scored:
-            write_results(list(score(trained, variant, workshop)), table)
+            write_results(list(evaluate(trained, variant, trainer)), table)
         if trained and folder and installs:
             save_system(trained, folder)
             _say(f"{system.name} is in {folder}")
         yield from read_results(table)
 
 
-def _ours(workshop: Workshop, data: Path) -> list[Result]:
+def _ours(trainer: Trainer, data: Path) -> list[Result]:
     # A home of its own leaves the user's library alone.
     with TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        return list(score_ours(Assistant(home, data, workshop.device), workshop))
+        return list(evaluate_ours(Assistant(home, data, trainer.device), trainer))
 
 
 def _averaged(results: Iterator[Result]) -> list[Result]:
@@ -111,3 +111,17 @@ def _averaged(results: Iterator[Result]) -> list[Result]:
 def _say(text: str) -> None:
     if process_group.is_main():
         print(one_line(text), file=sys.stderr)
+
+
+def run_systems(
+    systems: Sequence[System],
+    effort: Recipe,
+    home: Path,
+    data: Path,
+    device: torch.device,
+    source: str | None = None,
+    images: Path | None = None,
+    out: Path | None = None,
+) -> list[Result]:
+    """The released name of `reproduce`."""
+    return reproduce(systems, effort, home, data, device, source, images, out)

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from torch import Tensor
 
 from medassist.datasets.record import Record
-from medassist.papers.caption_scores import clinical_f1, romibed_scores, thesis_scores
-from medassist.papers.published import published
+from medassist.papers.caption_scores import clinical_f1, romibed_scores, thesis_intervals, thesis_scores
+from medassist.papers.intervals import Interval
+from medassist.papers.published import ENDS_COUNTED, published
 from medassist.papers.results import Result
 from medassist.papers.tag_scores import LEVELS, TagScorer
-from medassist.papers.workshop import Variant, Workshop
+from medassist.papers.trainer import Trainer, Variant
 from medassist.systems.catalog import SYSTEMS
 from medassist.systems.trained import Trained
 
 CLINICAL_F1 = "clinical F1"
-ENDS_COUNTED = "with sentence ends"
 _SETTING_NAMES = {
     "neighbours": "k",
     "softmax": "tags",
@@ -26,7 +26,7 @@ _SETTING_NAMES = {
 
 
 @dataclass(frozen=True)
-class Sheet:
+class SplitScorer:
     """Makes the results of one system on one split."""
 
     blank: Result
@@ -40,7 +40,8 @@ class Sheet:
             scores = scorer.each(assigned[level], level)
             metric = "F-measure" if self.figures else f"F1 by {level}"
             if len(scores):
-                yield self._result(kind, metric, float(scores.mean()), len(scores), notes.get(level, ""))
+                mean, ends = float(scores.mean()), scorer.interval(scores, level)
+                yield self._result(kind, metric, mean, len(scores), notes.get(level, ""), ends)
 
     def captions(
         self, variant: str, rows: Sequence[Record], captions: Sequence[str], note: str = ""
@@ -51,49 +52,61 @@ class Sheet:
         rows, captions = zip(*pairs, strict=True)
         stemmed = self.figures or SYSTEMS[self.blank.system].romibed
         scores = romibed_scores(rows, captions) if stemmed else thesis_scores(rows, captions)
+        intervals = {} if stemmed else thesis_intervals(rows, captions)
         if not (stemmed or variant.startswith("no delimiter")):
             counted = thesis_scores(rows, captions, delimited=True)
-            scores |= {f"{metric} {ENDS_COUNTED}": counted[metric] for metric in ("BLEU-1", "ROUGE-L")}
+            scores |= {
+                f"{metric} {ENDS_COUNTED}": counted[metric] for metric in ("BLEU-1", "BLEU-4", "ROUGE-L")
+            }
+            ends = thesis_intervals(rows, captions, delimited=True)
+            intervals |= {f"{metric} {ENDS_COUNTED}": own for metric, own in ends.items()}
         scores[CLINICAL_F1] = clinical_f1(rows, captions)
-        yield from (self._result(variant, metric, value, len(rows), note) for metric, value in scores.items())
+        for metric, value in scores.items():
+            yield self._result(variant, metric, value, len(rows), note, intervals.get(metric, (None, None)))
 
-    def _result(self, variant: str, metric: str, value: float, cases: int, note: str) -> Result:
+    def _result(
+        self, variant: str, metric: str, value: float, cases: int, note: str, ends: Interval
+    ) -> Result:
         paper = published(self.blank.system, self.blank.dataset, variant, metric, self.blank.split)
-        return replace(
-            self.blank, variant=variant, metric=metric, value=value, paper=paper, cases=cases, note=note
-        )
+        result = replace(self.blank, variant=variant, metric=metric, value=value, paper=paper, cases=cases)
+        return replace(result, note=note, low=ends[0], high=ends[1])
 
 
-def scored_splits(workshop: Workshop) -> list[str]:
-    """RomiBed reports its validation split too."""
-    return list(
-        dict.fromkeys(["val", workshop.scored_split] if workshop.figures else [workshop.scored_split])
-    )
-
-
-def score(trained: Trained, variant: Variant, workshop: Workshop) -> Iterator[Result]:
+def evaluate(trained: Trained, variant: Variant, trainer: Trainer) -> Iterator[Result]:
     network, about, system = trained.network, trained.network.about, variant.system
-    blank = Result(system.name, workshop.name, "", "", 0)
+    blank = Result(system.name, trainer.name, "", "", 0)
     if about.backbone:
         blank = replace(blank, backbone=about.backbone.name, size=about.backbone.size)
-    for split in scored_splits(workshop):
-        sheet, seen = (
-            Sheet(replace(blank, split=split), workshop.figures),
-            workshop.features(trained.backbone, split),
+    for split in trainer.scored_splits:
+        scorer, seen = (
+            SplitScorer(replace(blank, split=split), trainer.figures),
+            trainer.features(trained.backbone, split),
         )
         if network.tagger:
             evidence, name = network.evidence(seen.values), _SETTING_NAMES.get(system.tagger)
-            yield from sheet.tags(
+            yield from scorer.tags(
                 variant.tag_kind,
-                TagScorer(seen.records, about.tags, workshop.tag_kinds[variant.tag_kind], workshop.figures),
+                TagScorer(seen.records, about.tags, trainer.tag_kinds[variant.tag_kind], trainer.figures),
                 {level: network.tagger.decide(evidence, own)[1] for level, own in about.settings.items()},
                 {level: f"{name} {own:g}" for level, own in about.settings.items() if name},
             )
         if system.captioner == "lstm":
-            vectors = workshop.effort.word2vec.name if workshop.effort.word2vec else "learnt"
+            vectors = trainer.recipe.word2vec.name if trainer.recipe.word2vec else "learnt"
             for way in ("greedy", "sampled"):
                 label = f"{'delimiter' if variant.delimited else 'no delimiter'}, {way}"
                 captions = network.captions(seen.values, way == "sampled")
-                yield from sheet.captions(label, seen.records, captions, f"word vectors: {vectors}")
+                yield from scorer.captions(label, seen.records, captions, f"word vectors: {vectors}")
         elif system.captioner:
-            yield from sheet.captions("", seen.records, network.captions(seen.values))
+            yield from scorer.captions("", seen.records, network.captions(seen.values))
+
+
+# Released names.
+Sheet = SplitScorer
+
+
+def scored_splits(workshop: Trainer) -> list[str]:
+    return workshop.scored_splits
+
+
+def score(trained: Trained, variant: Variant, workshop: Trainer) -> Iterator[Result]:
+    return evaluate(trained, variant, workshop)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from medassist.datasets.record import Record
+from medassist.papers.intervals import Interval, interval_of_mean
 from medassist.papers.protocol import TagsOf
 
 LEVELS = ("image", "case")
@@ -33,6 +34,12 @@ class TagScorer:
         scores = torch.where(sizes > 0, 2 * (true & assigned).sum(1) / sizes, 1.0)
         # ImageCLEF's evaluator leaves out an image without concepts.
         return scores[counts > 0] if self._skips_untagged else scores
+
+    def interval(self, scores: Tensor, level: str) -> Interval:
+        """Of the mean of what `each` gave."""
+        studies = torch.arange(len(self._true)) if level == "case" else self._studies
+        scored = studies[self._counts[studies] > 0] if self._skips_untagged else studies
+        return interval_of_mean(scored.numpy(), scores.numpy())
 
     def best_settings(self, settings: Sequence[float], assign: Callable[[float], Tensor]) -> dict[str, float]:
         """For each level, the setting whose tags score best."""

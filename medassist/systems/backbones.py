@@ -52,20 +52,42 @@ class Backbone(nn.Module):
         if self.settings.architecture == _OURS:
             maps = self.model.features(grey.contiguous(memory_format=torch.channels_last)).fourth
             return maps.flatten(2).mT if self.settings.grid else maps.mean((2, 3))
+        return self._pooled(self.model.forward_features(self._normalised(grey)))
+
+    @property
+    def last_block(self) -> nn.Module | None:
+        """Of timm's DenseNet. It is little of the work, so a CPU can fine-tune it on `trunk`'s output."""
+        return self.model.features[-2:] if self.settings.architecture.startswith("densenet") else None
+
+    def trunk(self, grey: Tensor) -> Tensor:
+        """The layers before `last_block`."""
+        return self.model.features[:-2](self._normalised(grey))
+
+    def after_trunk(self, maps: Tensor) -> Tensor:
+        return self._pooled(self.model.features[-2:](maps.contiguous(memory_format=torch.channels_last)))
+
+    def digest(self) -> str:
+        return _digest(self.settings, self)
+
+    def trunk_digest(self) -> str:
+        return _digest(self.settings, self.model.features[:-2])
+
+    def _normalised(self, grey: Tensor) -> Tensor:
         mean, spread = (
             grey.new_tensor(own).view(3, 1, 1) for own in (self.settings.mean, self.settings.spread)
         )
-        maps = self.model.forward_features(
-            ((grey - mean) / spread).contiguous(memory_format=torch.channels_last)
-        )
+        return ((grey - mean) / spread).contiguous(memory_format=torch.channels_last)
+
+    def _pooled(self, maps: Tensor) -> Tensor:
         # For VGG, these are the outputs of the last fully connected layer.
         return maps.flatten(2).mT if self.settings.grid else self.model.forward_head(maps, pre_logits=True)
 
-    def digest(self) -> str:
-        digest = sha256(repr(self.settings).encode())
-        for value in self.state_dict().values():
-            digest.update(value.cpu().numpy().tobytes())
-        return digest.hexdigest()[:16]
+
+def _digest(settings: BackboneSettings, module: nn.Module) -> str:
+    digest = sha256(repr(settings).encode())
+    for value in module.state_dict().values():
+        digest.update(value.cpu().numpy().tobytes())
+    return digest.hexdigest()[:16]
 
 
 def rescale(pixels: Pixels, size: int) -> ModelInput:

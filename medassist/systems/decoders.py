@@ -72,8 +72,21 @@ class Lstm(Decoder):
         return self.narrow(features)[:, None]
 
     def run(self, image: Tensor, given: Tensor, state: Any) -> tuple[Tensor, Any]:
-        inputs = torch.cat([self.word_vectors(given), image.expand(-1, given.shape[1], -1)], 2)
-        return recur(self.lstm, inputs, state)
+        words = self.word_vectors(given)
+        if state is None and image.is_cpu and len(image) < image.shape[2]:
+            return self._run_projected(image[:, 0].float(), words.float())
+        return recur(self.lstm, torch.cat([words, image.expand(-1, given.shape[1], -1)], 2), state)
+
+    @torch.autocast("cpu", enabled=False)
+    def _run_projected(self, image: Tensor, words: Tensor) -> tuple[Tensor, Any]:
+        """The same sums in half the time: the image's term is computed once, and a one-hot input picks it."""
+        for_input, *others = self.lstm.parameters()
+        for_words, for_image = for_input.split([words.shape[2], image.shape[1]], 1)
+        weights = [torch.cat([for_words, for_image @ image.T], 1), *others]
+        inputs = torch.cat([words, torch.eye(len(image))[:, None].expand(-1, words.shape[1], -1)], 2)
+        start = [words.new_zeros(1, len(words), _LSTM_WIDTH)] * 2
+        states, *last = torch.lstm(inputs, start, weights, True, 1, 0.0, self.training, False, True)
+        return states, tuple(last)
 
 
 class AttentionGru(Decoder):

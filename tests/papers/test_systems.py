@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
@@ -8,10 +9,14 @@ from safetensors.torch import load_file
 from medassist import Assistant, MedAssistError, read_case
 from medassist.analysis_format import dump_analysis, load_analysis
 from medassist.cli import main
+from medassist.datasets.sources import read_source
 from medassist.locations import CHECKPOINTS
-from medassist.papers import effort
+from medassist.papers import recipe
+from medassist.papers.features import images_for
+from medassist.papers.fitting import TrainingTask
 from medassist.papers.page import PAGE, TABLE, publish
 from medassist.papers.results import read_results
+from medassist.papers.trainer import Trainer, Variant
 from medassist.systems.backbones import Unavailable, pretrained
 from medassist.systems.catalog import FAMILIES, SYSTEMS
 from medassist.systems.trained import load_system
@@ -25,6 +30,12 @@ TINY = ("--backbone", "random:test_resnet", "--backbone", "densenet=shipped")
 def reproduce(table, home, *more):
     assert main(["reproduce", str(table), "--home", str(home), *TINY, "--epochs", "12", *more]) == 0
     return read_results(home / "results" / TABLE)
+
+
+def trainer_of(table, work):
+    records = read_source(str(table), work)
+    brief = recipe.Recipe(backbones={"densenet": "random:densenet121"}, epochs=1)
+    return Trainer("ward", records[:4] + records[-4:], brief, work, torch.device("cpu"))
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +52,7 @@ def test_every_system_is_scored_and_installed(home):
     assert values["no-tags", "F1 by case"] == 0.5 and values["1nn-tags", "F1 by case"] == 1
     assert values["1nn-caption", "ROUGE-L"] == 1 and values["constant-report", "distinct captions"] == 1
     backbones = {(each.backbone, each.size) for each in results if each.system == "vgg-softmax"}
-    assert backbones == {("random:test_resnet", 128)}
+    assert backbones == {("random:test_resnet", 224)}
     assert len(list((home / "systems").iterdir())) == len(SYSTEMS) - 1
 
 
@@ -57,6 +68,49 @@ def test_the_tag_head_is_frozen_in_one_joint_system_and_trained_in_the_other(hom
         for name in ("densenet-ffnn", "frozen-vc", "trainable-vc")
     )
     assert torch.equal(frozen, alone) and not torch.equal(trained, alone)
+
+
+def test_the_tagging_loss_reaches_only_the_trainable_head(table, tmp_path, monkeypatch):
+    """The thesis freezes the encoder in both joint systems, and the head as well in one."""
+    trainer = trainer_of(table, tmp_path)
+    trainer.train(Variant(SYSTEMS["densenet-ffnn"], "tags"))
+    reached = {}
+
+    def fit(task, network, layers, state_file):
+        if not network.decoder:
+            return
+        gradients = []
+        for own in (task, replace(task, tags=None)):
+            network.zero_grad()
+            own.loss(network, own.train, torch.arange(4)).backward()
+            gradients.append(
+                {name: each.grad for name, each in network.named_parameters() if each.grad is not None}
+            )
+        summed, captioning = gradients
+        assert layers is None and all(name.startswith("decoder.") for name in captioning)
+        reached[network.about.system] = {
+            name for name, own in summed.items() if not torch.equal(own, captioning.get(name, 0 * own))
+        }
+
+    monkeypatch.setattr(TrainingTask, "fit", fit)
+    for name in ("frozen-vc", "trainable-vc"):
+        trainer.train(Variant(SYSTEMS[name], "tags"))
+    assert reached == {"frozen-vc": set(), "trainable-vc": {"tagger.output.weight", "tagger.output.bias"}}
+
+
+def test_the_densenets_last_block_is_fine_tuned_once_for_its_family(table, tmp_path):
+    trainer = trainer_of(table, tmp_path)
+    tuned, reused = (
+        trainer.train(Variant(SYSTEMS[name], "tags")).backbone for name in ("densenet-ffnn", "knn-tags")
+    )
+    before = pretrained("random:densenet121", 224, False).state_dict()
+    changed = {
+        name.split(".")[2] for name, own in tuned.state_dict().items() if not torch.equal(own, before[name])
+    }
+    assert changed == {"denseblock4", "norm5"} and reused.digest() == tuned.digest()
+    images = images_for(tuned, trainer.splits["val"], tmp_path, trainer.device)
+    whole = tuned(images.batch(torch.arange(len(images)), trainer.device))
+    torch.testing.assert_close(trainer.features(tuned, "val").values.float(), whole, atol=0.05, rtol=0.05)
 
 
 def test_a_captioner_as_the_checkpoint_drafts_until_it_is_overruled(home, table):
@@ -136,11 +190,11 @@ def test_a_stand_in_is_announced_and_never_used_for_a_full_run(monkeypatch, caps
             raise Unavailable("no hub")
         return pretrained(name, size, grid)
 
-    monkeypatch.setattr(effort, "pretrained", offline)
-    assert effort.Effort().backbone(SYSTEMS["1nn-tags"]).settings.name.startswith("MedAssist DenseNet")
+    monkeypatch.setattr(recipe, "pretrained", offline)
+    assert recipe.Recipe().backbone(SYSTEMS["1nn-tags"]).settings.name.startswith("MedAssist DenseNet")
     assert "stands in" in capsys.readouterr().err
     with pytest.raises(MedAssistError, match="--backbone densenet="):
-        effort.Effort(full=True).backbone(SYSTEMS["1nn-tags"])
+        recipe.Recipe(full=True).backbone(SYSTEMS["1nn-tags"])
 
 
 def test_the_published_page_is_what_its_table_gives(tmp_path):
@@ -161,7 +215,7 @@ def test_each_papers_own_architecture_runs_in_full_from_random_weights(name, che
     table = write_table(tmp_path / "table", chest.pixels, ("train",) * 2 + ("val",))
     table.write_text(table.read_text().replace("lungs are clear.,", "lung lung lung lung.,clear"))
     if name == "vgg-softmax":  # Each of its three runs would write 2 GB.
-        monkeypatch.setattr(effort.Effort, "repeats", lambda self, system: 1)
+        monkeypatch.setattr(recipe.Recipe, "repeats", lambda self, system: 1)
     (tmp_path / "words.txt").write_text("1 3\nlung 1 2 3\n")
     architecture = FAMILIES[SYSTEMS[name].family].weights.removeprefix("timm/").partition(".")[0]
     options = [

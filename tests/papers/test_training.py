@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+import torch
+
+from medassist.datasets.record import Record
+from medassist.evaluation.figures import share
+from medassist.papers.caption_scores import thesis_intervals, thesis_scores
+from medassist.papers.intervals import interval_of_mean
+from medassist.systems.decoders import Lstm
+
+
+def test_projecting_the_image_once_gives_the_plain_lstms_states_and_gradients():
+    torch.manual_seed(0)
+    decoder, given = Lstm(9, 5, 16, None), torch.randint(9, (3, 6))
+    image = decoder.read(torch.rand(3, 16))
+    outcomes = []
+    for start in (None, (torch.zeros(1, 3, 512),) * 2):
+        states, last = decoder.run(image, given, start)
+        outcomes.append((states, last, torch.autograd.grad(states.sum(), list(decoder.lstm.parameters()))))
+    torch.testing.assert_close(*outcomes, atol=1e-4, rtol=1e-4)
+
+
+def test_a_second_view_of_each_study_does_not_narrow_an_interval():
+    scores = np.random.default_rng(0).random(40)
+    by_study = share("", "", "", scores.tolist())
+    both = interval_of_mean(np.arange(40).repeat(2), scores.repeat(2))
+    assert both == pytest.approx((by_study.low, by_study.high))
+
+
+@pytest.mark.parametrize("delimited", [False, True])
+def test_one_studys_interval_is_its_score(delimited):
+    rows = [Record("a", "openi", "test", (), "The heart is normal. The 2 lungs are clear. No effusion.")] * 2
+    captions = ["the heart is normal. no effusion.", "the lungs are clear. the heart is large."]
+    scores = thesis_scores(rows, captions, delimited)
+    for metric, ends in thesis_intervals(rows, captions, delimited).items():
+        assert 0 < scores[metric] < 1 and ends == pytest.approx((scores[metric],) * 2)
