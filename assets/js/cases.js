@@ -9,14 +9,17 @@ import { confirmed, notify } from "./notices.js";
 import { unsentWarning } from "./pacs.js";
 import { about } from "./scope.js";
 import { state, update, watch, watchValues } from "./state.js";
+import { discardAnnotations, saveAnnotations } from "./viewer/sheet.js";
 import { focusViewer } from "./viewer/viewer.js";
 import { count } from "./words.js";
 
-const CLOSED = { study: null, record: null, analysis: null, edit: null, view: 0, finding: null, pins: [] };
+const CLOSED = { study: null, record: null, analysis: null, edit: null, view: 0, finding: null, region: null, pins: [], pane: null, enlarged: false };
 let openings = 0;
 let failure = null;
 
 export async function mayLeave() {
+  // A merge or a split takes along those that the server has.
+  await saveAnnotations();
   if (await saveNow()) return true;
   notify("This report is not saved. Save or discard your changes first.", { kind: "bad" });
   return false;
@@ -75,11 +78,12 @@ async function analyseAgain(action, body) {
 }
 
 async function deleteCase() {
-  const text = "Its images, every version of its report and its entry in your library are removed for good.";
+  const text = "Its images and annotations, every version of its report and its entry in your library are removed for good.";
   const { study } = state;
   const unsent = await unsentWarning(study.id);
   if (state.study !== study || !(await confirmed("Delete this case", [text, unsent], "Delete"))) return;
   await post(`cases/${study.id}/delete`);
+  discardAnnotations(study.id);
   if (state.study?.id === study.id) closeCase();
   notify(about(study.title, "The case is deleted."));
 }
@@ -110,7 +114,6 @@ function showPatient() {
   $("patient-name").textContent = study?.title ?? "";
   $("patient-details").textContent = study?.details ?? "";
   $("room").classList.toggle("empty", !study);
-  $("tools").inert = !study;
 }
 
 export function setUpCases() {

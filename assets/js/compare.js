@@ -1,13 +1,21 @@
 // Cases pinned beside the open one, and their reports side by side.
 
 import { post } from "./api.js";
-import { $, button, el, fill, iconButton } from "./dom.js";
+import { statementWords } from "./diagram.js";
+import { $, el, fill } from "./dom.js";
 import { addSentence } from "./editor/editor.js";
 import { notify } from "./notices.js";
-import { markedIn, presentIn, state, update, watch } from "./state.js";
+import { differences } from "./similar/differences.js";
+import { markedIn, state, update, watch } from "./state.js";
 import { capital, joined } from "./words.js";
 
-const MOST_PINS = 3;
+const MOST_PINS = 5;
+const SIGNS = {
+  shared: ["=", "In both cases"],
+  "other-side": ["≠", "In both, on opposite sides"],
+  less: ["−", "Only in the open case"],
+  more: ["+", "Only in this pinned case"],
+};
 
 export const isPinned = (other) => state.pins.some((pin) => pin.id === other.id);
 
@@ -31,7 +39,9 @@ export async function pinContrast(finding) {
     return other && { ...other, subtitle: `Nearest ${word} ${finding}` };
   };
   const pins = await Promise.all([nearest("having", "with"), nearest("lacking", "without")]);
-  if (study === state.study) update({ pins: pins.filter(Boolean) });
+  const found = pins.filter(Boolean);
+  const earlier = state.pins.filter((pin) => pin.earlier && !found.some(({ id }) => id === pin.id));
+  if (study === state.study) update({ pins: [...earlier, ...found].slice(-MOST_PINS) });
 }
 
 function copy({ section, text, cautions }) {
@@ -41,19 +51,29 @@ function copy({ section, text, cautions }) {
 }
 
 /** `notes` say what is still open, which must not pass for "No findings". */
-function chips(findings, compared, notes = []) {
-  const chip = (name) => {
-    const isShared = compared.includes(name);
-    return el("li", { class: `chip ${isShared ? "shared" : "differing"}`, title: isShared ? "Shared" : "Differs" }, `${isShared ? "=" : "≠"} ${name}`);
+function chips(listed, notes = []) {
+  const chip = ({ kind, words }) => {
+    const [sign, meaning] = SIGNS[kind] ?? [];
+    return el("li", { class: `chip ${kind}`, title: meaning }, [sign, words].filter(Boolean).join(" "));
   };
-  const all = [...notes.map((note) => el("li", { class: "look" }, note)), ...findings.map(chip)];
+  const all = [...notes.map((note) => el("li", { class: "look" }, note)), ...listed.map(chip)];
   return el("ul", { class: "chips" }, all.length ? all : el("li", { class: "muted" }, "No findings"));
 }
 
-const paragraphs = (contentOf) =>
-  ["findings", "impression"].map((section) => el("p", {}, el("b", {}, `${capital(section)} `), contentOf(section)));
+/** The Impression leads, since a short column may show no more. */
+const paragraphs = (contentOf, titles = {}) =>
+  ["impression", "findings"].map((section) => contentOf(section).length > 0 && el("p", {}, el("b", {}, `${titles[section] ?? capital(section)} `), contentOf(section)));
 
-function pinColumn(pin, present) {
+/** Null while there is nothing to compare with. */
+const ownFindings = () => (state.analysis?.findings.length ? state.analysis.findings.filter(({ present }) => present) : null);
+
+function pinChips(pin) {
+  // An earlier study that nobody has read lacks nothing.
+  const own = pin.notes?.length && !pin.findings.length ? null : ownFindings();
+  return chips(differences(pin, own), pin.notes);
+}
+
+function pinColumn(pin) {
   const sentence = (line, index) => [
     el(
       "span",
@@ -70,40 +90,61 @@ function pinColumn(pin, present) {
     ),
     " ",
   ];
+  const sentences = (section) => pin.sentences.filter((line) => line.section === section).map(state.study ? sentence : ({ text }) => `${text} `);
+  const wordless = pin.collection === "nih" ? "Labels only, no report." : "No report.";
   return el(
     "article",
-    { "aria-label": pin.title },
+    { "aria-label": pin.title, "data-pin": pin.id, onclick: () => update({ pane: pin.id }) },
     el(
       "header",
       {},
       el("strong", { class: pin.named && "identifying" }, pin.title),
       el("span", { class: pin.earlier ? "muted identifying" : "muted" }, pin.subtitle),
       pin.unsigned && el("span", { class: "muted" }, pin.tags[0]),
-      iconButton("close", `Unpin ${pin.title}`, () => togglePin(pin), { "data-key": pin.id }),
     ),
-    el("div", { class: "scroll" }, chips(pin.findings, present, pin.notes), paragraphs((section) => pin.sentences.filter((line) => line.section === section).map(sentence))),
+    el(
+      "div",
+      { class: "scroll" },
+      pinChips(pin),
+      pin.sentences.length ? paragraphs(sentences, pin.collection === "roco" ? { findings: "Caption" } : {}) : el("p", { class: "muted" }, wordless),
+    ),
   );
 }
 
 function showOwnReport() {
-  const body = $("comparison").querySelector(".own");
-  if (!body) return;
+  const body = $("comparison").querySelector(".own .scroll");
+  if (!body || !state.study) return;
   const { sections } = state.edit ?? state.record;
-  const notes = state.analysis?.findings.length ? markedIn(state.analysis).map((name) => `Look for ${name}`) : ["Not analysed"];
-  fill(body, chips(presentIn(state.analysis), state.pins.flatMap((pin) => pin.findings), notes), paragraphs((section) => sections[section]));
+  const notes = ownFindings() ? markedIn(state.analysis).map((name) => `Look for ${name}`) : ["Not analysed"];
+  const words = ({ name, side, status }) => statementWords({ finding: name, side, hedged: status === "uncertain" });
+  fill(body, chips((ownFindings() ?? []).map((finding) => ({ kind: "alone", words: words(finding) })), notes), paragraphs((section) => sections[section]));
+}
+
+/** The report of the pane in hand is marked, and brought into view unless it is what was clicked. */
+function markActive() {
+  for (const article of $("reports").children) {
+    const isActive = (article.dataset.pin ?? null) === state.pane;
+    article.classList.toggle("active", isActive);
+    article.hidden = state.enlarged && !isActive;
+  }
+  if (!$("reports").matches(":hover")) $("reports").querySelector(".active")?.scrollIntoView({ block: "nearest" });
 }
 
 function showComparison() {
-  const { pins } = state;
+  const { pins, study } = state;
   $("comparison").hidden = !pins.length;
+  $("end-comparison").hidden = !pins.length;
+  $("signs").hidden = !study;
   $("room").dataset.pins = pins.length;
-  const heading = el("header", {}, el("strong", {}, "This case"), el("span", { class: "muted" }, "= shared, ≠ differs"), button("End", toggleComparison, { class: "quiet", "aria-label": "End the comparison" }));
-  const own = el("article", { "aria-label": "This case" }, heading, el("div", { class: "own scroll" }));
-  fill($("comparison"), pins.length > 0 && [own, pins.map((pin) => pinColumn(pin, presentIn(state.analysis)))]);
+  const own = study && el("article", { class: "own", "aria-label": "This case", onclick: () => update({ pane: null }) }, el("header", {}, el("strong", {}, "This case")), el("div", { class: "scroll" }));
+  fill($("reports"), pins.length > 0 && [own, pins.map(pinColumn)]);
   showOwnReport();
+  markActive();
 }
 
 export function setUpComparison() {
-  watch(["pins", "analysis"], showComparison);
+  $("end-comparison").onclick = toggleComparison;
+  watch(["study", "pins", "analysis"], showComparison);
+  watch(["pane", "enlarged"], markActive);
   watch(["edit"], showOwnReport);
 }

@@ -6,11 +6,11 @@ import { redo, undo } from "./editor/editor.js";
 import { areaOf } from "./editor/fields.js";
 import { focusFollowUp } from "./editor/follow-up.js";
 import { openDialog } from "./notices.js";
-import { state } from "./state.js";
+import { state, update } from "./state.js";
 import { holdKeysDuring, holdTyping, setUpTypeAhead } from "./type-ahead.js";
 import { PRESETS } from "./viewer/display.js";
 import { choosePreset } from "./viewer/toolbar.js";
-import { focusViewer, nextView, removeMeasurement } from "./viewer/viewer.js";
+import { focusViewer, nextAnnotation, nextPane, nextView, removeAnnotation, toggleEnlarged, toggleHeat } from "./viewer/viewer.js";
 import { openPrevious } from "./worklist.js";
 
 function write(section) {
@@ -25,7 +25,6 @@ const SHORTCUTS = {
   Reading: [
     ["n", "Next case", "#next-case"],
     ["b", "Back to the last case", openPrevious],
-    ["c", "Compare, or end the comparison", toggleComparison],
     ["s", "Sign", "#sign"],
     ["e", "Export", "#open-export"],
     ["t", "Type in Findings", () => write("findings")],
@@ -41,9 +40,6 @@ const SHORTCUTS = {
   Viewer: [
     ["w", "Window and level", "[data-tool=window]"],
     ["p", "Pan", "[data-tool=pan]"],
-    ["m", "Ruler", "[data-tool=ruler]"],
-    ["k", "Cardiothoracic ratio", "[data-tool=ratio]"],
-    ["Delete", "Remove the last line", removeMeasurement],
     ["v", "Next view", nextView],
     ["+", "Zoom in", "#zoom-in"],
     ["-", "Zoom out", "#zoom-out"],
@@ -52,7 +48,22 @@ const SHORTCUTS = {
     ["f", "Flip", "#flip"],
     ["0", "Reset the view", "#reset"],
     ["h", "Hide patient details", "#hide-details"],
-    ["l", "Link or free pinned cases", "#link"],
+  ],
+  Annotations: [
+    ["m", "Ruler", "[data-tool=ruler]"],
+    ["k", "Cardiothoracic ratio", "[data-tool=ratio]"],
+    ["d", "Draw an arrow or a note", "[data-tool=annotate]"],
+    ["j", "Select the next annotation", nextAnnotation],
+    ["Delete", "Remove the selected one", removeAnnotation],
+    ["a", "Hide annotations", "#hide-annotations"],
+  ],
+  Comparing: [
+    ["c", "Compare, or end the comparison", toggleComparison],
+    ["q", "Search by a region", "[data-tool=region]"],
+    ["g", "Go to the next pane", nextPane],
+    ["z", "This pane alone, or all", toggleEnlarged],
+    ["x", "Heat map of a pinned case", toggleHeat],
+    ["l", "Link and align the panes", "#link"],
   ],
   Windows: Object.keys(PRESETS).map((name, index) => [String(index + 1), name, () => choosePreset(name)]),
 };
@@ -68,7 +79,8 @@ const ALSO = {
   ],
   "On the image": [
     ["Arrows", "Work the tool; Shift for fine steps"],
-    ["Enter", "Place a line's end"],
+    ["Enter", "Place or take hold of a point; twice for a note"],
+    ["Esc", "Drop what is being drawn"],
     ["Wheel", "Zoom"],
     ["Right drag", "Window and level"],
     ["Shift+drag", "Pan"],
@@ -89,6 +101,8 @@ function run(action) {
 }
 
 function leaveField() {
+  if ($("more-tools").matches(":popover-open")) $("more-tools").hidePopover();
+  else if (document.activeElement.matches("canvas, .frame button")) update({ enlarged: false });
   // With no case open there is no image to take the focus.
   document.activeElement.blur();
   focusViewer();
@@ -96,7 +110,7 @@ function leaveField() {
 
 function actionFor(event) {
   const key = event.key.toLowerCase();
-  const isTyping = event.target.matches("textarea, select:not(#preset), input:not([type=range], [type=file])");
+  const isTyping = event.target.matches("textarea, select:not(#preset, .heat-choice), input:not([type=range], [type=file])");
   if (event.ctrlKey || event.metaKey) {
     if (event.altKey) return null;
     if (key === "enter") return "#sign";

@@ -24,6 +24,10 @@ export const state = {
   region: null,
   neighbours: [],
   pins: [],
+  /** The id of the pin whose pane the tools work on, or null for the open case's. */
+  pane: null,
+  /** That pane stands alone. */
+  enlarged: false,
 };
 
 const listeners = [];
@@ -54,6 +58,9 @@ export function update(changes) {
 }
 
 export const isEditable = () => Boolean(state.edit) && !state.record.signature;
+
+/** By the model if it has seen the open case's view, else by its header. */
+export const projectionOf = (view) => state.analysis?.views[view]?.projection ?? state.study?.views[view].projection;
 
 export const presentIn = (analysis) => analysis?.findings.filter(({ present }) => present).map(({ name }) => name) ?? [];
 

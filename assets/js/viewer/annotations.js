@@ -16,12 +16,14 @@
  * @property {number} [pixel_aspect] A pixel's height over its width.
  *
  * @typedef {{x: number, y: number}} Point
+ * @typedef {{annotation: Annotation, points: Point[], labels: DOMRect[]}} Drawn Where an annotation stands on the canvas.
  */
 
 const COLOURS = { arrow: "#ffab70", note: "#ffab70", ruler: "#ffd866", ratio: "#6ee7d8" };
 const LINE_HEIGHT = 15;
 const WIDEST_TEXT = 220;
 const ARROW_HEAD = 11;
+const REACH = 8;
 
 /** @type {<T>(points: T[]) => T[][]} */
 const linesOf = (points) => [points.slice(0, 2), points.slice(2, 4)].filter((ends) => ends.length === 2);
@@ -73,10 +75,11 @@ function roomOf(context) {
  * @param {Point} at
  * @param {Point} towards The side on which it lies: each part is from -1 to 1.
  * @param {string} colour
+ * @returns {DOMRect} Where it stands.
  */
 export function drawLabel(context, text, at, towards, colour) {
   const room = roomOf(context);
-  if (at.x < -1 || at.y < -1 || at.x > room.width + 1 || at.y > room.height + 1) return;
+  if (at.x < -1 || at.y < -1 || at.x > room.width + 1 || at.y > room.height + 1) return new DOMRect(at.x, at.y);
   context.save();
   Object.assign(context, { font: "600 12px system-ui, sans-serif", textAlign: "center", textBaseline: "middle", lineJoin: "round" });
   Object.assign(context, { strokeStyle: "#000c", lineWidth: 3.5, fillStyle: colour });
@@ -90,6 +93,7 @@ export function drawLabel(context, text, at, towards, colour) {
     context.fillText(line, x, down);
   }
   context.restore();
+  return new DOMRect(x - half.x, y - half.y, 2 * half.x, 2 * half.y);
 }
 
 /** @type {(kind: Annotation["kind"], points: Point[]) => Path2D} */
@@ -134,17 +138,44 @@ function labelsOf(annotation, points, scale) {
  * @param {DOMMatrix} toScreen From the picture's pixels to the context's units.
  * @param {Scale} scale
  * @param {Annotation} [selected] It gets a ring round each of its points.
+ * @returns {Drawn[]}
  */
 export function drawAnnotations(context, annotations, toScreen, scale, selected) {
   context.save();
   Object.assign(context, { lineJoin: "round", lineCap: "round" });
-  for (const annotation of annotations) {
+  const drawn = annotations.map((annotation) => {
     const points = annotation.points.map(([x, y]) => toScreen.transformPoint({ x: x * scale.width, y: y * scale.height }));
     const [path, colour] = [pathOf(annotation.kind, points), COLOURS[annotation.kind]];
     if (annotation === selected) for (const { x, y } of points) path.addPath(new Path2D(`M${x - 7} ${y}a7 7 0 1 0 14 0a7 7 0 1 0-14 0`));
     Object.assign(context, { strokeStyle: "#000c", lineWidth: 3.5 }).stroke(path);
     Object.assign(context, { strokeStyle: colour, lineWidth: 1.5 }).stroke(path);
-    for (const [text, at, towards] of labelsOf(annotation, points, scale)) if (text) drawLabel(context, text, at, towards, colour);
-  }
+    const labels = labelsOf(annotation, points, scale).filter(([text]) => text);
+    return { annotation, points, labels: labels.map((label) => drawLabel(context, ...label, colour)) };
+  });
   context.restore();
+  return drawn;
+}
+
+/** @type {(at: Point, from: Point, to: Point) => number} */
+function distanceToLine(at, from, to) {
+  const [x, y] = [to.x - from.x, to.y - from.y];
+  const along = Math.max(0, Math.min(1, ((at.x - from.x) * x + (at.y - from.y) * y) / (x * x + y * y || 1)));
+  return Math.hypot(from.x + along * x - at.x, from.y + along * y - at.y);
+}
+
+/**
+ * The annotation at a point, the latest first, and which of its points a drag from there would move.
+ * @type {(drawn: Drawn[], at: Point) => {annotation: Annotation, point?: number} | undefined}
+ */
+export function annotationAt(drawn, at) {
+  /** @type {(each: Drawn) => {annotation: Annotation, point?: number} | []} */
+  const hitOf = ({ annotation, points, labels }) => {
+    const end = points.findLastIndex(({ x, y }) => Math.hypot(x - at.x, y - at.y) < REACH);
+    if (end >= 0) return { annotation, point: end };
+    const isOnLabel = labels.some(({ left, top, right, bottom }) => at.x > left && at.x < right && at.y > top && at.y < bottom);
+    if (isOnLabel && ["arrow", "note"].includes(annotation.kind)) return { annotation, point: 0 };
+    return isOnLabel || linesOf(points).some(([from, to]) => distanceToLine(at, from, to) < REACH / 2) ? { annotation } : [];
+  };
+  const hits = drawn.flatMap(hitOf);
+  return hits.findLast((hit) => "point" in hit) ?? hits.at(-1);
 }

@@ -4,11 +4,9 @@ import { clamp, shiftWindow, zoomBy } from "./display.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const WINDOW_DRAG = 400;
-const REACH = 8;
+const LEAST_DRAG = 3;
 
-export const isMeasuring = (tool) => tool === "ruler" || tool === "ratio";
-
-/** `viewer` gives the `tool()`, and hears when a pane is `touched`, has `changed` or has `measured` a line. */
+/** `viewer` gives the `tool()`, and hears when a pane is `touched` or has `changed`. One that draws has the members of `marking`. */
 export function attachGestures(pane, viewer) {
   const { canvas } = pane;
   const pointers = new Map();
@@ -20,7 +18,7 @@ export function attachGestures(pane, viewer) {
 
   function inPicture(point) {
     const { x, y } = pane.toScreen.inverse().transformPoint(point);
-    return { x: clamp(x, 0, pane.picture.width), y: clamp(y, 0, pane.picture.height) };
+    return [clamp(x / pane.picture.width, 0, 1), clamp(y / pane.picture.height, 0, 1)];
   }
 
   function zoomAt({ x, y }, factor) {
@@ -35,10 +33,8 @@ export function attachGestures(pane, viewer) {
     }
   }
 
-  function beginLine(point) {
-    const { a, b } = pane.toScreen;
-    pane.own.measurements.begin(viewer.tool(), inPicture(point), REACH / Math.hypot(a, b));
-  }
+  const drawing = () => viewer.drawing?.(pane);
+  const beginLine = (point) => drawing().begin(viewer.tool(), inPicture(point), pane.annotationAt(point));
 
   function listen(type, handle) {
     canvas.addEventListener(type, (event) => pane.picture && handle(event) !== false && viewer.changed());
@@ -50,18 +46,19 @@ export function attachGestures(pane, viewer) {
     viewer.touched(pane);
     pane.crosshair = null;
     const tool = event.button === 2 ? "window" : event.button === 1 || event.shiftKey ? "pan" : viewer.tool();
-    const { measurements } = pane.own;
-    drag = { tool, start: where(event), isSecondClick: Boolean(measurements.moving) };
+    const draws = tool === viewer.tool() && drawing();
+    drag = { tool, draws, start: where(event), hasMoved: Boolean(draws && draws.moving), wasWriting: viewer.isWriting?.() };
     if (pointers.size > 1) {
-      drag.tool = "pinch";
-      if (measurements.moving) measurements.finish();
-    } else if (isMeasuring(tool) && !measurements.moving) beginLine(drag.start);
+      Object.assign(drag, { tool: "pinch", draws: null, hasMoved: true });
+      drawing()?.cancel();
+    } else if (draws && !draws.moving) beginLine(drag.start);
   });
 
   listen("pointermove", (event) => {
     const [last, point] = [pointers.get(event.pointerId), where(event)];
-    if (!last && !pane.own.measurements.moving) return false;
-    pane.own.measurements.move(inPicture(point));
+    if (!last && !drawing()?.moving) return false;
+    if (last) drag.hasMoved ||= distance(drag.start, point) >= LEAST_DRAG;
+    if (!last || (drag.hasMoved && drag.draws && drag.draws.moving)) drawing().move(inPicture(point));
     if (!last) return true;
     pointers.set(event.pointerId, point);
     const other = [...pointers.values()].find((finger) => finger !== point);
@@ -71,11 +68,17 @@ export function attachGestures(pane, viewer) {
   });
 
   listen("pointerup", (event) => {
-    if (!pointers.delete(event.pointerId) || !isMeasuring(drag.tool)) return false;
+    if (!pointers.delete(event.pointerId)) return false;
+    const point = where(event);
+    const isClick = !drag.hasMoved && distance(drag.start, point) < LEAST_DRAG;
+    if (!drag.draws) return isClick && event.button === 0 && viewer.clicked?.(pane, inPicture(point), pane.annotationAt(point));
+    if (!drawing()?.moving) return false;
+    // A click that ends the typing of one note does not begin another.
+    if (isClick && drag.wasWriting) return drawing().cancel();
     // A click without a drag leaves the line's end on the pointer until the next click.
-    if (!drag.isSecondClick && distance(drag.start, where(event)) < 3) return false;
-    pane.own.measurements.move(inPicture(where(event)));
-    viewer.measured(pane, pane.own.measurements.finish());
+    if (isClick && viewer.waitsForClick(pane, inPicture(point))) return true;
+    if (!isClick) drawing().move(inPicture(point));
+    viewer.finish(pane);
   });
 
   listen("wheel", (event) => {
@@ -84,16 +87,17 @@ export function attachGestures(pane, viewer) {
   });
 
   listen("keydown", (event) => {
-    const [tool, { measurements }, arrow] = [viewer.tool(), pane.own, ARROWS[event.key]];
-    const isPlacing = event.key === "Enter" && isMeasuring(tool);
+    const [tool, draws, arrow] = [viewer.tool(), drawing(), ARROWS[event.key]];
+    if (event.key === "Escape") return draws?.cancel();
+    const isPlacing = event.key === "Enter" && draws;
     if (event.ctrlKey || event.metaKey || event.altKey || !(arrow || isPlacing)) return false;
     event.preventDefault();
     const [right, down] = (arrow ?? [0, 0]).map((step) => step * (event.shiftKey ? 1 : 10));
-    if (!isMeasuring(tool)) return shift(tool, right, down);
+    if (!draws) return shift(tool, right, down);
     const { x, y } = pane.crosshair ?? { x: canvas.clientWidth / 2, y: canvas.clientHeight / 2 };
     pane.crosshair = { x: clamp(x + right, 0, canvas.clientWidth), y: clamp(y + down, 0, canvas.clientHeight) };
-    measurements.move(inPicture(pane.crosshair));
-    if (isPlacing && measurements.moving) viewer.measured(pane, measurements.finish());
+    if (draws.moving) draws.move(inPicture(pane.crosshair));
+    if (isPlacing && draws.moving) viewer.finish(pane);
     else if (isPlacing) beginLine(pane.crosshair);
   });
 

@@ -2,7 +2,7 @@
 
 const SIZE = 160;
 // Weak evidence stays clear, so that the radiograph shows through.
-const FAINTEST = 0.35;
+export const FAINTEST = 0.35;
 
 /** The grid is smoothed before it is coloured: smoothing the colours would show its cells. */
 export function heatPicture(grid) {

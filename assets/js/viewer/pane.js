@@ -2,17 +2,27 @@
 
 import { el, fill } from "../dom.js";
 import { joined, percent } from "../words.js";
+import { alignment } from "./align.js";
+import { annotationAt, drawAnnotations, drawLabel } from "./annotations.js";
 import { placement, plainLook, plainPose, transformedBox } from "./display.js";
-import { Measurements } from "./measure.js";
 import { loadPicture, Painter } from "./picture.js";
+import { Sheet } from "./sheet.js";
+import { Sketch } from "./sketch.js";
 
 const GUIDE = "#6cb6ff";
+const SEARCH = "#8ff0a4";
 
 export class Pane {
+  view = null;
   picture = null;
+  own = null;
   /** The pane whose look this one shares while they are linked. */
   leader = null;
+  /** The pane on whose lungs this one lays its own. */
+  alignedTo = null;
   heat = null;
+  hidesAnnotations = false;
+  hasFailed = false;
   /** Boxes in fractions of the picture, each perhaps with a label. */
   regions = [];
   /** Where the keyboard is about to place a ruler's end, on screen. */
@@ -20,6 +30,7 @@ export class Pane {
   #settings = new Map();
   #painter = new Painter();
   #frame = 0;
+  #drawn = [];
 
   constructor(label) {
     this.canvas = el("canvas", { tabindex: 0, role: "img", "aria-label": label });
@@ -42,26 +53,52 @@ export class Pane {
 
   get toScreen() {
     const { clientWidth, clientHeight } = this.canvas;
-    const spacing = this.view.spacing ?? { row_mm: this.view.pixel_aspect ?? 1, column_mm: 1 };
-    return placement(this.picture, spacing, this.look, this.own.pose, clientWidth, clientHeight);
+    const place = ({ view, picture, own }) => {
+      const spacing = view.spacing ?? { row_mm: view.pixel_aspect ?? 1, column_mm: 1 };
+      return placement(picture, spacing, this.look, own.pose, clientWidth, clientHeight);
+    };
+    if (!this.#isAligned) return place(this);
+    const placed = (pane) => ({ toScreen: place(pane).scale(pane.picture.width, pane.picture.height), lungs: pane.own.lungs });
+    return alignment(placed(this), placed(this.alignedTo)).multiply(place(this));
   }
 
-  /** Each view keeps its own look, pose and measurements while its case is open. */
+  get #isAligned() {
+    return Boolean(this.own.lungs && this.alignedTo?.picture && this.alignedTo.own.lungs);
+  }
+
+  get scale() {
+    return { ...this.view, width: this.picture.width, height: this.picture.height };
+  }
+
+  /** From fractions of the picture. */
+  onScreen(point) {
+    const [x, y] = point;
+    return this.toScreen.transformPoint({ x: x * this.picture.width, y: y * this.picture.height });
+  }
+
+  annotationAt(point) {
+    if (this.#frame) this.#paint();
+    return annotationAt(this.#drawn, point);
+  }
+
+  /** Each view keeps its own look and pose while its case is open. Its annotations are number `index` of its `sheet`. */
   async show(view, message = "") {
-    if (view && view.pixels === this.view?.pixels) return this.#label(view);
+    const isSame = view && view.pixels === this.view?.pixels;
+    if (isSame && !this.hasFailed) return this.#label(view);
     const key = view?.pixels;
     if (!this.#settings.has(key)) {
-      this.#settings.set(key, { look: plainLook(), pose: plainPose(), measurements: new Measurements(view?.spacing) });
+      this.#settings.set(key, { look: plainLook(), pose: plainPose(), sketch: new Sketch(view?.sheet ?? new Sheet(), view?.index), lungs: undefined });
     }
-    Object.assign(this, { view, picture: null, own: this.#settings.get(key) });
+    Object.assign(this, { view, picture: null, hasFailed: false, own: this.#settings.get(key) });
     this.#label(view);
-    this.message.textContent = view ? "Loading…" : message;
+    if (!isSame) this.message.textContent = view ? "Loading…" : message;
     this.#paint();
     if (!view) return;
     const picture = await loadPicture(key).catch((error) => error);
     if (this.view !== view) return;
     this.message.textContent = picture instanceof Error ? picture.message : "";
-    if (!(picture instanceof Error)) this.picture = picture;
+    if (picture instanceof Error) this.hasFailed = true;
+    else this.picture = picture;
     this.#paint();
   }
 
@@ -97,6 +134,7 @@ export class Pane {
     context.resetTransform();
     context.clearRect(0, 0, width, height);
     this.#describe();
+    this.#drawn = [];
     if (!picture || !width || !height) return;
 
     const { toScreen } = this;
@@ -111,32 +149,28 @@ export class Pane {
     }
     context.setTransform(density, 0, 0, density, 0, 0);
     this.#drawGuides(context, toScreen);
-    this.own.measurements.draw(context, toScreen);
+    const { annotations, selectedId } = this.own.sketch;
+    const selected = annotations.find(({ id }) => id === selectedId);
+    if (!this.hidesAnnotations) this.#drawn = drawAnnotations(context, annotations, toScreen, this.scale, selected);
   }
 
   #drawGuides(context, toScreen) {
-    Object.assign(context, { strokeStyle: GUIDE, lineWidth: 1.5 });
-    for (const { box: [left, top, right, bottom], label } of this.regions) {
+    context.lineWidth = 1.5;
+    for (const { box: [left, top, right, bottom], label, isSearch } of this.regions) {
+      const colour = isSearch ? SEARCH : GUIDE;
       const box = transformedBox(toScreen.scale(this.picture.width, this.picture.height), left, top, right, bottom);
       context.strokeStyle = "#000a";
       context.strokeRect(box.x, box.y, box.width, box.height);
-      context.strokeStyle = GUIDE;
-      context.setLineDash([6, 4]);
+      context.strokeStyle = colour;
+      context.setLineDash(isSearch ? [] : [6, 4]);
       context.strokeRect(box.x, box.y, box.width, box.height);
       context.setLineDash([]);
-      if (label) this.#drawLabel(context, label, box);
+      // A finding's box and the one that is searched by may be the same, so their labels go on opposite sides.
+      const isAbove = !isSearch && box.y > 20;
+      if (label) drawLabel(context, label, { x: box.x + box.width / 2, y: isAbove ? box.y : box.bottom }, { x: 0, y: isAbove ? -1 : 1 }, colour);
     }
+    context.strokeStyle = GUIDE;
     if (this.crosshair) context.stroke(new Path2D(`M${this.crosshair.x - 10} ${this.crosshair.y}h20m-10 -10v20`));
-  }
-
-  #drawLabel(context, label, box) {
-    context.save();
-    Object.assign(context, { font: "600 12px system-ui, sans-serif", textAlign: "center", lineJoin: "round" });
-    Object.assign(context, { strokeStyle: "#000c", lineWidth: 3.5, fillStyle: GUIDE });
-    const at = [box.x + box.width / 2, box.y > 20 ? box.y - 6 : box.bottom + 15];
-    context.strokeText(label, ...at);
-    context.fillText(label, ...at);
-    context.restore();
   }
 
   #describe() {
@@ -144,8 +178,11 @@ export class Pane {
     if (picture) this.canvas.dataset.shown = this.view.pixels;
     else delete this.canvas.dataset.shown;
     const levels = `W ${percent(look.width)} L ${percent(look.level)}`;
-    this.readout.textContent = picture ? `${levels}\nZoom ${percent(look.zoom)}` : "";
+    this.readout.textContent = picture ? `${levels}\n${joined(this.#isAligned && "Aligned", `Zoom ${percent(look.zoom)}`)}` : "";
     const turned = own.pose.turns && `Rotated ${90 * own.pose.turns}°`;
-    this.marks.textContent = picture ? joined(own.pose.flipped && "Flipped", turned, look.inverted && "Inverted") : "";
+    const { annotations } = own.sketch;
+    const hidden = this.hidesAnnotations && annotations.length && "Annotations hidden";
+    this.marks.textContent = picture ? joined(own.pose.flipped && "Flipped", turned, look.inverted && "Inverted", hidden) : "";
+    this.canvas.ariaDescription = annotations.map(({ kind, text }) => (text ? `${kind}: ${text}` : kind)).join("; ") || null;
   }
 }

@@ -1,6 +1,7 @@
 // The viewer's tools, which act on the pane that was last touched.
 
 import { $, fill, isPressed, option, press } from "../dom.js";
+import { state, update, watch } from "../state.js";
 import { plainLook, plainPose, PRESETS, zoomBy } from "./display.js";
 
 const ZOOM_STEP = 1.25;
@@ -22,7 +23,10 @@ const toolButtons = () => [...$("tools").querySelectorAll("[data-tool]")];
 
 export const currentTool = () => toolButtons().find(isPressed).dataset.tool;
 
+export const isDrawingTool = (tool) => !["window", "pan"].includes(tool);
+
 export function chooseTool(tool) {
+  if (isDrawingTool(tool) && tool !== "region") press($("hide-annotations"), false);
   for (const button of toolButtons()) press(button, button.dataset.tool === tool);
   $("panes").dataset.tool = tool;
 }
@@ -55,12 +59,22 @@ export function setUpToolbar(viewer) {
   for (const button of toolButtons()) {
     button.onclick = () => {
       chooseTool(button.dataset.tool);
-      const pane = viewer.active();
-      pane.crosshair = null;
-      if (pane.own.measurements.moving) pane.own.measurements.removeLast();
-      pane.canvas.focus();
+      viewer.cancel();
+      if (button.dataset.tool === "region") update({ pane: null });
+      viewer.active().canvas.focus();
       viewer.changed();
     };
   }
+  $("hide-annotations").onclick = () => {
+    press($("hide-annotations"), !isPressed($("hide-annotations")));
+    if (isDrawingTool(currentTool())) chooseTool("window");
+    viewer.cancel();
+    viewer.changed();
+  };
+  $("more-tools").onbeforetoggle = () => {
+    const { right, bottom } = $("open-more-tools").getBoundingClientRect();
+    Object.assign($("more-tools").style, { top: `${bottom + 4}px`, left: `${right}px` });
+  };
+  watch(["study"], () => ($("tools").querySelector("[data-tool=region]").disabled = !state.study));
   $("hide-details").onclick = () => press($("hide-details"), $("room").classList.toggle("teaching"));
 }

@@ -2,134 +2,118 @@
 
 import { address, latestOnly } from "../api.js";
 import { $, button, el, fill, isPressed, press } from "../dom.js";
-import { addSentence } from "../editor/editor.js";
-import { findingNamed, isEditable, placesOf, placesOfSentence, state, update, watch } from "../state.js";
+import { findingNamed, placesOf, placesOfSentence, projectionOf, state, update, watch } from "../state.js";
 import { capital, placeWords } from "../words.js";
-import { attachGestures, isMeasuring } from "./gestures.js";
+import { arrange, setUpArrangement } from "./arrange.js";
+import { Frame } from "./frame.js";
+import { attachGestures } from "./gestures.js";
 import { heatPicture } from "./heat.js";
-import { hasTypedRatio, ratioSentenceIn } from "./measure.js";
-import { Pane } from "./pane.js";
+import { marking } from "./marking.js";
+import { finishWriting, isWriting, setUpNoteField } from "./note-field.js";
 import { loadPicture } from "./picture.js";
-import { chooseTool, currentTool, setUpToolbar, showSettings } from "./toolbar.js";
+import { findLungs, PinnedFrame } from "./pinned.js";
+import { offerRatio, setUpRatio, showRatio } from "./ratio.js";
+import { regionTool } from "./region.js";
+import { setUpSheets, sheetOf, syncSheets } from "./sheet.js";
+import { chooseTool, currentTool, isDrawingTool, setUpToolbar, showSettings } from "./toolbar.js";
 
 const VIEWS_PRELOADED = 3;
-const pinned = new Map();
+const TOOL_OF = { arrow: "annotate", note: "annotate", ruler: "ruler", ratio: "ratio" };
 const askForHeat = latestOnly();
+let pinned = [];
+let own;
 let main;
-let active;
+let sheet = null;
 let heatMaps = [];
-/** The measurements that the report's sentence on the ratio follows. */
-let reported = null;
-/** A ratio that was drawn while the model was at work, and its view. */
-let early = null;
+let places = [];
 
-const panes = () => [main, ...pinned.values()];
+/** Those on screen. Pins are also shown while no case is open. */
+const frames = () => (state.study || !pinned.length ? [own, ...pinned] : pinned);
+
+const activeFrame = () => frames().find(({ id }) => id === state.pane) ?? frames()[0];
 
 const viewer = {
   tool: currentTool,
-  active: () => active,
+  active: () => activeFrame().pane,
+  isWriting,
   touched(pane) {
-    active = pane;
+    update({ pane: [own, ...pinned].find((frame) => frame.pane === pane).id });
     viewer.changed();
   },
+  cancel() {
+    for (const { pane } of frames()) {
+      pane.crosshair = null;
+      pane.own.sketch.cancel();
+    }
+    regionTool.cancel();
+  },
   changed() {
-    offerRatio();
-    for (const pane of panes()) {
-      pane.node.classList.toggle("active", pane === active && pinned.size > 0);
+    const active = viewer.active();
+    offerRatio(currentTool() === "ratio");
+    const box = regionTool.box ?? (state.region?.view === state.view && state.region.box);
+    main.regions = [...places, ...(box ? [{ box, label: !regionTool.box && "Searching by this region", isSearch: true }] : [])];
+    link();
+    for (const { pane } of frames()) {
+      pane.hidesAnnotations = isPressed($("hide-annotations"));
       pane.redraw();
     }
     showSettings(active);
-    $("hint").textContent = hint();
-    showRatio();
-  },
-  measured(pane, line) {
-    const { measurements } = pane.own;
-    if (pane !== main || line?.kind !== "ratio" || !measurements.ratio) return;
-    const isFollowed = reported === measurements && ratioSentenceIn(findingsText());
-    if (!state.edit) early = { measurements, view: state.view };
-    else if (isFollowed || !measurements.isProposal) reportRatio(measurements, state.view);
+    $("hint").textContent = isWriting() ? "" : viewer.hint(active);
+    showRatio(currentTool() === "ratio" && active === main && !$("hint").textContent);
   },
 };
 
-const findingsText = () => state.edit?.sections.findings ?? "";
-
-const modelRatio = (view) => (state.analysis?.ratio?.view === view ? state.analysis.ratio : null);
-
-/** By the header alone: the model's guess earns a caution, but no word in the report. */
-const isAp = (view) => state.study.views[view].position.toUpperCase() === "AP";
-
-/** The model's lines show only while the tool is in hand. */
-function offerRatio() {
-  const { measurements } = main.own;
-  if (currentTool() !== "ratio") measurements.withdraw(reported === measurements);
-  else if (main.picture && modelRatio(state.view)) measurements.propose(modelRatio(state.view), main.picture);
+/** Linked panes share a look, and lay their lungs where the first pane that has any does. */
+function link() {
+  const isLinked = isPressed($("link"));
+  const panes = frames().map(({ pane }) => pane);
+  const shown = panes.filter((pane) => pane.picture && (pane !== main || state.analysis));
+  if (isLinked && shown.length > 1) for (const pane of shown) findLungs(pane, viewer.changed);
+  const first = isLinked && shown.find((pane) => pane.own.lungs);
+  for (const pane of panes) {
+    pane.leader = isLinked && pane !== main ? main : null;
+    pane.alignedTo = first && pane !== first && pane.own.lungs ? first : null;
+  }
 }
 
-function reportRatio(measurements, view) {
-  const [sentence, standing] = [measurements.ratioSentence(isAp(view)), ratioSentenceIn(findingsText())];
-  if (projectionOf(view) === "lateral" || hasTypedRatio(findingsText())) return;
-  if (sentence === standing || addSentence("findings", sentence, standing)) reported = measurements;
+function attach(frame) {
+  attachGestures(frame.pane, viewer);
+  for (const type of ["focusin", "pointerdown"]) frame.node.addEventListener(type, () => viewer.touched(frame.pane));
+  frame.pane.canvas.ondblclick = () => isDrawingTool(currentTool()) || toggleEnlarged(frame);
+  return frame;
 }
-
-function reportEarlyRatio() {
-  if (!early || !state.edit) return;
-  const { measurements, view } = early;
-  early = null;
-  if (measurements.ratio) reportRatio(measurements, view);
-}
-
-function showRatio() {
-  const { measurements } = main.own;
-  const isShown = currentTool() === "ratio" && active === main && measurements.ratio && !$("hint").textContent;
-  $("ratio").hidden = !isShown;
-  if (!isShown) return;
-  const isTyped = hasTypedRatio(findingsText());
-  const standing = ratioSentenceIn(findingsText());
-  const source = measurements.isProposal && !measurements.isAdjusted ? ", by the model. Drag an end to correct it." : "";
-  $("ratio-value").textContent = `CTR ${measurements.ratio.value}${source}`;
-  $("ratio-caution").textContent = [
-    (isAp(state.view) || modelRatio(state.view)?.bedside) && "An AP view magnifies the heart.",
-    isTyped && "Your own sentence on the ratio stays as you typed it.",
-  ].filter(Boolean).join(" ");
-  $("report-ratio").textContent = standing ? "Update the report" : "Add to the report";
-  $("report-ratio").hidden = !isEditable() || isTyped || standing === measurements.ratioSentence(isAp(state.view));
-}
-
-function hint() {
-  const { ratioLines, lines, moving } = active.own.measurements;
-  if (!active.picture || !isMeasuring(currentTool())) return "";
-  if (currentTool() === "ruler") return lines.length ? "" : "Drag between two points";
-  if (active === main && projectionOf(state.view) === "lateral") return "A ratio on a lateral view stays out of the report";
-  const drawn = ratioLines.length - (moving ? 1 : 0);
-  return ["Draw across the heart at its widest", "Now draw across the inside of the chest"][drawn] ?? "";
-}
-
-function newPane(label) {
-  const pane = new Pane(label);
-  attachGestures(pane, viewer);
-  return pane;
-}
-
-const projectionOf = (index) => state.analysis?.views[index]?.projection ?? state.study.views[index].projection;
 
 /** A file that names no view position is labelled with what the model takes it for. */
 const viewName = (index) => state.study.views[index].position || capital(projectionOf(index) ?? `view ${index + 1}`);
 
 export const preload = (views) => views.slice(0, VIEWS_PRELOADED).forEach((view) => loadPicture(view.pixels));
 
-export const nextView = () => state.study && update({ view: (state.view + 1) % state.study.views.length });
+export const nextView = () => activeFrame().nextView();
 
-export function removeMeasurement() {
-  const { measurements } = active.own;
-  if (measurements.removeLast()?.kind === "ratio" && measurements === reported) {
-    const standing = ratioSentenceIn(findingsText());
-    reported = null;
-    if (standing && isEditable()) addSentence("findings", "", standing);
-  }
+export const toggleHeat = () => (activeFrame() === own ? pinned : [activeFrame()]).forEach((frame) => frame.toggleHeat());
+
+export function toggleEnlarged(frame = activeFrame()) {
+  if (frames().length > 1) update({ pane: frame.id, enlarged: !state.enlarged });
+}
+
+export function nextPane() {
+  update({ pane: frames()[(frames().indexOf(activeFrame()) + 1) % frames().length].id });
+  focusViewer();
+}
+
+export function removeAnnotation() {
+  viewer.remove(viewer.active());
   viewer.changed();
 }
 
-export const focusViewer = () => active.canvas.focus();
+export function nextAnnotation() {
+  const annotation = viewer.selectNext(viewer.active());
+  if (annotation) chooseTool(TOOL_OF[annotation.kind]);
+  focusViewer();
+  viewer.changed();
+}
+
+export const focusViewer = () => viewer.active().canvas.focus();
 
 function showViews() {
   const views = state.study?.views ?? [];
@@ -142,26 +126,45 @@ function showViews() {
   fill($("views"), views.length > 1 && views.map(choice));
 }
 
-function showPanes() {
-  const view = state.study?.views[state.view];
+function showOwnPane() {
+  const views = state.study?.views ?? [];
+  const view = views[state.view];
   for (const choice of $("views").children) press(choice, Number(choice.dataset.view) === state.view);
-  main.show(view && { ...view, corners: { ...view.corners, position: [viewName(state.view)] } }).then(viewer.changed);
-  for (const [pin, pane] of pinned) {
-    if (state.pins.includes(pin)) continue;
-    pane.remove();
-    pinned.delete(pin);
-    if (active === pane) active = main;
-  }
-  for (const pin of state.pins) {
-    if (!pinned.has(pin)) pinned.set(pin, newPane(`Pinned image: ${pin.title}`));
-    const pane = pinned.get(pin);
-    const like = pin.views.find((other) => other.projection === projectionOf(state.view)) ?? pin.views[0];
-    pane.leader = isPressed($("link")) ? main : null;
-    if (!pane.node.isConnected) $("panes").append(pane.node);
-    pane.show(like, "This case's images are not on this machine.");
-  }
-  $("link").hidden = !pinned.size;
+  own.describe("this case", views.map((_, index) => viewName(index)), state.view, ["This case"]);
+  const corners = view && { ...view.corners, position: [viewName(state.view)] };
+  main.show(view && { ...view, corners, projection: projectionOf(state.view), sheet, index: state.view }).then(viewer.changed);
   showOverlays();
+}
+
+function showPins() {
+  const isOf = (pin) => (frame) => frame.id === pin.id && frame.pin.earlier === pin.earlier;
+  const [before, hadFocus] = [pinned, $("panes").contains(document.activeElement)];
+  const kept = before.filter((frame) => state.pins.some((pin) => isOf(pin)(frame)));
+  pinned = kept;
+  for (const frame of before.filter((frame) => !kept.includes(frame))) {
+    finishWriting();
+    frame.pane.remove();
+    frame.node.remove();
+  }
+  pinned = state.pins.map((pin) => kept.find(isOf(pin)) ?? attach(new PinnedFrame(pin, toggleEnlarged, viewer.changed)));
+  for (const [index, frame] of pinned.entries()) {
+    frame.update(state.pins[index]);
+    const previous = (pinned[index - 1] ?? own).node;
+    if (previous.nextSibling !== frame.node) previous.after(frame.node);
+  }
+  $("link").hidden = frames().length < 2;
+  $("tools").inert = !state.study && !pinned.length;
+  const isOtherSet = kept.length !== before.length || kept.length !== pinned.length;
+  update({ pane: activeFrame().id, enlarged: state.enlarged && !isOtherSet });
+  showFrames();
+  if (hadFocus && !$("panes").contains(document.activeElement)) focusViewer();
+}
+
+function showFrames() {
+  if (!frames().includes(own)) own.node.hidden = true;
+  for (const frame of frames()) frame.mark(frame === activeFrame(), state.enlarged);
+  arrange(state.enlarged ? 1 : frames().length, state.enlarged ? activeFrame() !== own : pinned.length > 0);
+  viewer.changed();
 }
 
 function labelOf(place) {
@@ -174,17 +177,18 @@ function labelOf(place) {
 function regions() {
   const { finding, sentence } = state;
   const ofSentence = sentence ? placesOfSentence(sentence) : [];
-  const places = [...placesOf(finding), ...ofSentence.filter(({ name }) => name !== finding)];
-  const boxes = places.map((place) => ({ ...place, label: labelOf(place) }));
+  const named = [...placesOf(finding), ...ofSentence.filter(({ name }) => name !== finding)];
+  const boxes = named.map((place) => ({ ...place, label: labelOf(place) }));
   const region = !ofSentence.length && sentence?.region;
   return region ? [...boxes, { view: region.view, box: [region.left, region.top, region.right, region.bottom] }] : boxes;
 }
 
 function showOverlays() {
-  const picture = heatMaps[state.view];
-  main.heat = picture && { picture, opacity: $("opacity").value / 100 };
-  main.regions = regions().filter(({ view }) => view === state.view);
-  $("heat").hidden = !picture;
+  const heat = heatMaps[state.view];
+  main.heat = heat && { ...heat };
+  for (const { pane } of frames()) if (pane.heat) pane.heat.opacity = $("opacity").value / 100;
+  places = regions().filter(({ view }) => view === state.view);
+  $("heat").hidden = !heat;
   viewer.changed();
 }
 
@@ -192,41 +196,56 @@ async function loadHeatMaps() {
   const { finding, study } = state;
   heatMaps = [];
   showOverlays();
+  if (finding) for (const frame of pinned) frame.chooseFinding(finding);
   const grids = finding && (await askForHeat(`cases/${study.id}/heat-maps`, { finding }));
   if (!grids || finding !== state.finding || study !== state.study) return;
-  heatMaps = grids.map(heatPicture);
+  heatMaps = grids.map((grid) => ({ grid, picture: heatPicture(grid) }));
   $("heat-name").textContent = capital(finding);
   showOverlays();
 }
 
 function toggleLink() {
-  for (const pane of pinned.values()) pane.own.look = { ...pane.look };
+  for (const { pane } of pinned) pane.own.look = { ...pane.look };
   press($("link"), !isPressed($("link")));
-  showPanes();
+  viewer.changed();
 }
 
 export function setUpViewer() {
-  active = main = newPane("Radiograph");
-  $("panes").append(main.node);
+  own = attach(new Frame("Radiograph", toggleEnlarged));
+  own.nextView = () => state.study && update({ view: (state.view + 1) % state.study.views.length });
+  main = own.pane;
+  Object.assign(viewer, marking(main, viewer));
+  $("panes").append(own.node);
   main.node.append($("heat"));
   setUpToolbar(viewer);
+  setUpArrangement();
+  setUpRatio(main);
+  setUpNoteField();
+  setUpSheets({ changed: viewer.changed, inUse: () => [sheet, ...pinned.map((frame) => frame.sheet)] });
   $("link").onclick = toggleLink;
   $("opacity").oninput = showOverlays;
   $("hide-heat").onclick = () => update({ finding: null });
-  $("report-ratio").onclick = () => {
-    reportRatio(main.own.measurements, state.view);
-    focusViewer();
-  };
   watch(["study"], () => {
-    reported = early = null;
     main.forget();
-    if (isMeasuring(currentTool())) chooseTool("window");
+    finishWriting();
+    sheet = state.study && sheetOf(state.study);
+    if (isDrawingTool(currentTool())) chooseTool("window");
     preload(state.study?.views ?? []);
   });
+  watch(["view"], () => {
+    finishWriting();
+    viewer.cancel();
+    if (state.study && isPressed($("link"))) for (const frame of pinned) frame.showLike(projectionOf(state.view));
+  });
   watch(["study", "analysis"], showViews);
-  watch(["study", "analysis", "view", "pins"], showPanes);
+  watch(["study", "analysis", "view"], showOwnPane);
+  watch(["study", "pins"], showPins);
+  watch(["pane", "enlarged"], showFrames);
   watch(["sentence"], showOverlays);
-  watch(["edit"], reportEarlyRatio);
-  watch(["edit", "record"], showRatio);
+  watch(["edit", "record", "region"], viewer.changed);
   watch(["finding"], loadHeatMaps);
+  watch(["status"], () => {
+    syncSheets();
+    for (const frame of pinned) frame.retry();
+  });
 }

@@ -1,0 +1,50 @@
+// @ts-check
+// Sharing the viewer among the panes and their reports, so that the pictures are as large as they can be.
+
+import { $ } from "../dom.js";
+import { clamp } from "./display.js";
+
+const BAR = 28;
+const NARROWEST_REPORT = 240;
+const LOWEST_REPORTS = 150;
+
+let panes = 1;
+let hasReports = false;
+
+/**
+ * The reports go under their panes if those make one row, or else into a column beside them.
+ * @param {number} width
+ * @param {number} height
+ */
+function bestLayout(width, height) {
+  const aside = clamp(0.26 * width, NARROWEST_REPORT, 420) * (panes > 1 ? 1 : 1.4);
+  const layouts = Array.from({ length: panes }, (_, index) => {
+    const columns = index + 1;
+    return { reports: "beside", columns, size: aside, picture: Math.min((width - aside) / columns, height / Math.ceil(panes / columns) - BAR) };
+  });
+  if (panes > 1 && width / panes >= NARROWEST_REPORT) {
+    // A chest is a little taller than it is wide. The reports get what it cannot use.
+    const stage = Math.min(height - Math.max(LOWEST_REPORTS, 0.3 * height), (1.2 * width) / panes + BAR);
+    layouts.unshift({ reports: "below", columns: panes, size: height - stage, picture: 1.1 * Math.min(width / panes, stage - BAR) });
+  }
+  return layouts.reduce((best, layout) => (layout.picture > best.picture + 1 ? layout : best));
+}
+
+function layOut() {
+  const desk = $("desk");
+  const { reports, columns, size } = hasReports ? bestLayout(desk.clientWidth, desk.clientHeight) : { reports: "none", columns: 1, size: 0 };
+  desk.dataset.reports = reports;
+  desk.style.setProperty("--columns", String(columns));
+  desk.style.setProperty("--reports", `${Math.round(size)}px`);
+}
+
+/**
+ * @param {number} count The panes on screen.
+ * @param {boolean} withReports
+ */
+export function arrange(count, withReports) {
+  [panes, hasReports] = [count, withReports];
+  layOut();
+}
+
+export const setUpArrangement = () => new ResizeObserver(layOut).observe($("desk"));
