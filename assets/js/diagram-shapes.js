@@ -60,6 +60,7 @@ const SIDED = {
   consolidation: patch,
   atelectasis: inZone(10, 2.5),
   scarring: inZone(8, 2),
+  "granulomatous disease": inZone(2, 2),
   nodule: inZone(3, 3),
   mass: inZone(6, 6),
   adenopathy: () => oval(41, 46, 3.5, 5),

@@ -85,7 +85,7 @@ export function chestDiagram(statements, { labels = false } = {}) {
           }),
         ),
         ...placed.map(named),
-        ...(unplaced.length ? [note("Not drawn, as the place is not stated:"), ...unplaced.map(named)] : []),
+        ...(unplaced.length ? [note("Not drawn, for lack of a place:"), ...unplaced.map(named)] : []),
         ...(all.length ? [] : [note("No findings to draw")]),
       ]
     : [

@@ -115,4 +115,10 @@ export function setUpSimilar() {
   watchValues(() => [state.study, Boolean(state.analysis), JSON.stringify(state.edit?.overrides), state.region], searchAfresh);
   watchValues(() => [state.neighbours, state.pins, state.analysis, state.sentence?.neighbours, Boolean(state.edit)], showCards);
   watch(["status"], followEarlier);
+  // The library's rows become one as the first case opens, and many again as the last one closes.
+  let opened;
+  watchValues(() => [state.pins.at(-1)?.id], () => {
+    opened = state.pins.at(-1)?.id ?? opened;
+    if (!state.study) $("neighbours").children[state.neighbours.findIndex(({ id }) => id === opened)]?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  });
 }

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 from urllib.parse import quote
 
-from medassist.analysis import Analysis, Neighbour, Opinion
+from medassist.analysis import Analysis, Neighbour, Opinion, Statement
 from medassist.errors import MedAssistError
 from medassist.findings.reader import split_sentences
 from medassist.findings.unseen import unseen_in_image
@@ -142,7 +142,7 @@ def neighbour(other: Neighbour) -> Json:
         "named": _is_named(other),
         "similarity": other.similarity,
         "collection": collection,
-        "statements": [asdict(each) for each in other.statements],
+        "statements": _statements(other.statements),
         "excerpt": excerpt(other.findings_text, other.impression_text, whole=collection != "openi"),
         "region": region
         and {"view": region.view, "box": [region.left, region.top, region.right, region.bottom]},
@@ -191,15 +191,18 @@ def _earlier(worklist: Worklist, stored: Record) -> Json:
         "subtitle": labels.day(summary.study_date) or "No date",
         "tags": [_STANDING.get(summary.status, "Signed"), *notes, *summary.findings],
         "notes": notes,
-        "statements": [
-            asdict(each) for each in read_statements(text.findings, text.impression, tuple(summary.findings))
-        ],
+        "statements": _statements(read_statements(text.findings, text.impression, tuple(summary.findings))),
         "excerpt": excerpt(text.findings, text.impression, whole=True),
         "waiting": summary.state == "waiting" and not stored.report.signature,
         "earlier": True,
         "unsigned": not stored.report.signature,
         "changes": change_sentences(text) if stored.report.signature else None,
     }
+
+
+def _statements(stated: Sequence[Statement]) -> list[Json]:
+    """The most urgent first, since a card cuts its list short."""
+    return [asdict(each) for each in sorted(stated, key=lambda each: -_urgency(each.finding))]
 
 
 def _comparable(findings_text: str, impression_text: str, findings: Sequence[str], shown: list[Json]) -> Json:

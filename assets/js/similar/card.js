@@ -28,8 +28,8 @@ import { differences } from "./differences.js";
 const KINDS = {
   shared: ["=", "In both cases"],
   "other-side": ["≠", "In both, on opposite sides"],
-  less: ["−", "Only in the open case"],
   more: ["+", "Only in this card's case"],
+  less: ["−", "Only in the open case"],
   alone: ["", "Findings"],
 };
 
@@ -63,15 +63,17 @@ function findings(other) {
   const isUnread = other.notes?.length > 0 && !other.findings.length;
   const listed = differences(other, all.length && !isUnread ? all.filter((/** @type {{present: boolean}} */ { present }) => present) : null);
   const groups = Object.entries(KINDS)
-    .map(([kind, [sign, meaning]]) => ({ kind, sign, meaning, words: listed.filter((each) => each.kind === kind).map(({ words }) => words).join(", ") }))
-    .filter(({ words }) => words);
+    .map(([kind, [sign, meaning]]) => ({ kind, sign, meaning, own: listed.filter((each) => each.kind === kind) }))
+    .filter(({ own }) => own.length);
+  /** @type {(own: typeof listed, isBrief?: boolean) => string} */
+  const names = (own, isBrief) => own.map(({ finding, words }) => (isBrief ? finding : words)).join(", ");
   const notes = other.notes?.map((note) => el("span", { class: "other-side" }, note, " ")) ?? [];
   const none = all.length ? el("span", { class: "shared" }, "= no findings") : el("span", { class: "less" }, "No findings listed");
   return el(
     "p",
-    { class: "tags", title: groups.map(({ meaning, words }) => `${meaning}: ${words}`).join("\n") },
+    { class: "tags", title: groups.map(({ meaning, own }) => `${meaning}: ${names(own)}`).join("\n") },
     notes,
-    groups.map(({ kind, sign, words }) => [el("span", { class: kind }, `${sign}\u00a0${words}`.trim()), " "]),
+    groups.map(({ kind, sign, own }) => [el("span", { class: kind }, `${sign}\u00a0${names(own, kind === "shared")}`.trim()), " "]),
     !groups.length && !notes.length && none,
   );
 }

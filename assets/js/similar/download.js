@@ -34,7 +34,6 @@ function show() {
   const bar = /** @type {HTMLProgressElement} */ ($("references-bar"));
   $("references").hidden = !(running || retrying || fromOpeni().some(({ views }) => !views.length));
   $("fetch-references").hidden = running || demo;
-  $("fetch-references").lastChild.textContent = retrying ? "Try now" : "Fetch the reference images";
   stop.hidden = !(running || retrying) || demo;
   bar.hidden = !running;
   if (total) Object.assign(bar, { max: total, value: done });
