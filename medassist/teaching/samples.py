@@ -1,7 +1,6 @@
 """A sample of the library to read."""
 
 from collections.abc import Collection
-from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
 
@@ -23,6 +22,7 @@ ABNORMAL_SHARE = 0.6
 SMALLEST_SIDE = 200
 # Ever more cases are drawn while too few of them can be read, as early in a download.
 _DRAWS = (100, 1000, 10_000)
+_FETCH = " Close Teaching, and choose Fetch the reference images."
 
 
 def library_key(case: Neighbour) -> str:
@@ -43,7 +43,7 @@ def sample(
         drawn = library.sample(Query(collection=collection), draw, seed)
         found: dict[bool, list[Neighbour]] = {True: [], False: []}
         for case in drawn:
-            if library_key(case) not in seen and case.views and _can_be_read(case.views[0].path):
+            if library_key(case) not in seen and _can_be_read(case):
                 found[_is_abnormal(case)].append(case)
             if is_enough := all(len(found[kind]) >= wanted[kind] for kind in found):
                 break
@@ -53,7 +53,10 @@ def sample(
     spare = [case for kind, cases in found.items() for case in cases[wanted[kind] :]]
     chosen += spare[: size - len(chosen)]
     if not chosen:
-        raise MedAssistError("No case that you have not read has its pictures on this machine.")
+        raise MedAssistError(
+            "No case that you have not read has its pictures on this machine."
+            + _FETCH * (collection == "openi")
+        )
     chance.shuffle(chosen)
     return chosen
 
@@ -63,9 +66,14 @@ def _is_abnormal(case: Neighbour) -> bool:
     return any(not each.hedged and not VOCABULARY[each.finding].incidental for each in present)
 
 
-def _can_be_read(path: Path) -> bool:
+def _can_be_read(case: Neighbour) -> bool:
+    if not case.views or case.views[0].projection != "frontal":
+        return False
+    # A caption that names no finding does not make its picture normal.
+    if case.collection == "roco" and not _is_abnormal(case):
+        return False
     try:
-        with PIL.Image.open(path) as picture:
+        with PIL.Image.open(case.views[0].path) as picture:
             return max(picture.size) >= SMALLEST_SIDE
     except OSError:
         return False

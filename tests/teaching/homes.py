@@ -9,7 +9,6 @@ from medassist.teaching.scrubbing import tokens
 from medassist.worklist import Basis, Worklist
 from tests.worklist.samples import StandIn, typed, write_dicom
 
-
 FIRST_VIEW = (CheckedImage(0),)
 
 

@@ -17,6 +17,8 @@ from medassist.teaching.store import FILE
 from medassist.worklist import Annotation, Basis, Worklist
 from tests.worklist.samples import files_holding, typed, write_dicom
 
+PNG_START = "PNG\r\n\x1a\n"
+
 
 def test_collections_are_created_renamed_filled_and_deleted(here):
     collections, case_id = here.collections, here.signed()
@@ -50,7 +52,9 @@ def test_a_collection_arrives_whole_masked_and_naming_nobody(here, there):
     for annotation in (Annotation("note", 0, ((0.5, 0.5),), "On the view that is left out"), arrow):
         here.worklist.save_annotation(case_id, annotation)
     id = here.collection_of(case_id, name="Testpatient and others")
-    here.clear(here.collections.members(id)[0], (CheckedImage(1, ((0, 0, 0.5, 0.25),)),), strike={"Quimby"})
+    here.clear(
+        here.collections.members(id)[0], (CheckedImage(1, ((0.01, 0.024, 0.5, 0.25),)),), strike={"Quimby"}
+    )
     path = here.export(id)
 
     with ZipFile(path) as archive:
@@ -139,7 +143,7 @@ def test_a_deleted_case_leaves_nothing_even_if_its_file_was_imported_back(here):
     here.collections.delete(id)
     here.collections.import_file(path)
     here.worklist.delete(gone)
-    assert not files_holding(here.path, "Unmistakable") and not files_holding(here.path, "IHDR")
+    assert not files_holding(here.path, "Unmistakable") and not files_holding(here.path, PNG_START)
     assert [member.own.case_id for member in here.collections.members(id)] == [staying]
     assert not files_holding(here.path / "teaching", gone)
 
@@ -148,7 +152,7 @@ def test_deleting_an_imported_collection_erases_it(here, there):
     id = there.collections.import_file(here.export(here.collection_of(here.signed("Unmistakable.")))).id
     assert files_holding(there.path, "Unmistakable")
     there.collections.delete(id)
-    assert not files_holding(there.path, "Unmistakable") and not files_holding(there.path, "IHDR")
+    assert not files_holding(there.path, "Unmistakable") and not files_holding(there.path, PNG_START)
 
 
 def test_backup_and_check_cover_the_collections(here, there, tmp_path, capsys):

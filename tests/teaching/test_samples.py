@@ -1,3 +1,4 @@
+from dataclasses import replace
 from random import Random
 from types import SimpleNamespace
 
@@ -37,5 +38,7 @@ def test_a_sample_can_be_read_is_new_and_is_often_abnormal(cases):
 
 def test_a_small_library_gives_what_it_has(cases):
     assert {case.id for case in sample(library_of(cases[:9]), "nih", 20, (), 0)} == {"2", "5", "8"}
+    lateral = replace(cases[2], views=(replace(cases[2].views[0], projection="lateral"),))
+    silent_caption = replace(cases[5], collection="roco")
     with pytest.raises(MedAssistError, match="pictures on this machine"):
-        sample(library_of(cases[:2]), "nih", 20, (), 0)
+        sample(library_of([*cases[:2], lateral, silent_caption]), "nih", 20, (), 0)

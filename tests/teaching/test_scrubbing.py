@@ -41,7 +41,8 @@ def test_the_person_who_was_told_and_a_great_age_are_removed(scrub):
 def test_radiology_stays(scrub):
     text = (
         "Left pneumothorax of 2 cm in the chest of a 64-year-old. A 12 x 3.5 mm nodule at T11-12 may be "
-        "granuloma; ribs 4-6 and 7 may be broken. Ratio 0.52 (140 mm / 270 mm). Decreased 5 mm. Drain, MR and CT."
+        "granuloma; ribs 4-6 and 7 may be broken. Ratio 0.52 (140 mm / 270 mm). "
+        "Decreased 5 mm. Drain, MR and CT."
     )
     assert scrub(text) == text
 

@@ -59,7 +59,7 @@ export function callsForm(terms, calls, changed) {
     const buttons = Object.entries(SIDES)
       .filter(([side]) => sides.includes(side))
       .map(([side, text]) => button(text, choose(side), { "aria-pressed": String(calls[name] === side), "data-key": `${name} ${side}`, class: lacksSide(term) && "attention" }));
-    const segments = el("div", { class: "segments", role: "group", "aria-label": "The patient's side" }, buttons);
+    const segments = el("div", { class: "segments", role: "group", title: "The patient's side" }, buttons);
     return el("li", { "aria-label": capital(name) }, el("span", {}, capital(name)), buttons.length > 0 && segments, iconButton("close", `Remove ${name}`, () => toggle(term)));
   }
 

@@ -72,5 +72,5 @@ export async function showCheck({ path }, { title, action, back, done }) {
   const advice = "The names, numbers and dates that MedAssist knows are removed. Click any other word that could identify somebody.";
   const words = el("div", { class: "stack scroll" }, el("p", { class: "callout warn" }, advice), texts.map(({ node }) => node));
   const side = el("aside", {}, words, el("footer", {}, el("span", { class: "gap" }), button(action, once(save), { class: "primary" })));
-  show({ title, back, body: el("div", { class: "desk" }, el("div", { class: "checking scroll" }, pictures.node), side) });
+  show({ title, back, holdsWork: true, body: el("div", { class: "desk" }, el("div", { class: "checking scroll" }, pictures.node), side) });
 }

@@ -4,7 +4,6 @@
 import { get, post, Problem, upload } from "../api.js";
 import { button, el, fill, option } from "../dom.js";
 import { notify } from "../notices.js";
-import { about } from "../scope.js";
 import { state } from "../state.js";
 import { count, joined, megabytes, percent } from "../words.js";
 import { showCollection } from "./collection.js";
@@ -19,30 +18,30 @@ const lastSample = { collection: "openi", size: "10" };
 
 const teaches = () => state.session.role !== "trainee";
 
-/** @param {Collection} collection */
-async function addOpenCase({ id }) {
-  const { study } = state;
-  await post(`teaching/collections/${id}/add`, { case_id: study.id });
+/** @type {(id: string, case_id: string) => Promise<void>} */
+async function addCase(id, case_id) {
+  await post(`teaching/collections/${id}/add`, { case_id });
   await showOverview();
-  notify(about(study.title, "The case is in the collection."));
 }
 
 /** @type {(collection: Collection, terms: Term[]) => HTMLElement} */
 function collectionRow(collection, terms) {
   const { id, name, cases, seen, has_case } = collection;
+  // An upload may open another case behind the screen, which goes on naming this one.
+  const { study } = state;
   const start = async () => {
     const isCurrent = forThisScreen();
     const questions = await get(`teaching/collections/${id}/questions`);
     if (isCurrent()) await (questions.length ? read(name, questions, terms, showOverview) : showOverview());
   };
   const adding = has_case
-    ? el("span", { class: "muted added" }, "Has the open case")
-    : button("Add the open case", once(() => addOpenCase(collection)));
+    ? el("span", { class: "added", "data-icon": "check" }, "Has the open case")
+    : button("Add the open case", once(() => addCase(id, study.id)));
   return el(
     "li",
     { "aria-label": name },
     el("span", {}, el("strong", {}, name), el("small", {}, joined(count(cases, "case"), seen > 0 && `${seen} read`))),
-    teaches() && [state.study && adding, button("Cases", once(() => showCollection(collection, showOverview)))],
+    teaches() && [study && adding, button("Cases", once(() => showCollection(collection, showOverview)))],
     button(!seen ? "Read" : seen < cases ? "Read on" : "Read again", once(start), { class: "primary", disabled: !cases }),
   );
 }
@@ -109,6 +108,7 @@ export async function showOverview() {
       "section",
       { "aria-label": "Collections" },
       el("h3", {}, "Collections"),
+      teaches() && state.study && collections.length > 0 && el("p", { class: "muted identifying" }, `The open case is ${state.study.title}.`),
       collections.length ? el("ul", { class: "rows" }, collections.map((/** @type {Collection} */ each) => collectionRow(each, findings))) : el("p", { class: "muted" }, none),
       teaches() && [makingRow(status), status],
     ),

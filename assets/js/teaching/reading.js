@@ -14,9 +14,9 @@ import { TeachingViewer } from "./viewer.js";
 /** Reveal and Next take turns in one place, so a double click or a held key would answer the next case unseen. */
 const isDeliberate = (/** @type {MouseEvent | KeyboardEvent} */ event) => (event instanceof KeyboardEvent ? !event.repeat : event.detail < 2);
 
-/** @type {(text: string, act: () => unknown, attributes?: object) => HTMLButtonElement} */
-function stepButton(text, act, attributes = {}) {
-  const node = button(text, (/** @type {MouseEvent} */ event) => isDeliberate(event) && act(), attributes);
+/** @type {(text: string, act: () => unknown) => HTMLButtonElement} */
+function stepButton(text, act) {
+  const node = button(text, (/** @type {MouseEvent} */ event) => isDeliberate(event) && act(), { class: "primary", title: "Ctrl+Enter" });
   node.addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => event.repeat && event.key === "Enter" && event.preventDefault());
   return node;
 }
@@ -45,7 +45,7 @@ export function read(title, questions, terms, back) {
     const side = el("aside");
     const footer = (/** @type {unknown[]} */ ...buttons) =>
       el("footer", {}, place > 0 && !fromSummary && button("Previous", () => open(place - 1), { class: "quiet" }), el("span", { class: "gap" }), buttons);
-    const submit = stepButton("", reveal, { class: "primary", title: "Ctrl+Enter" });
+    const submit = stepButton("", reveal);
     const calls = callsForm(terms, now.calls, () => (submit.textContent = Object.keys(now.calls).length ? "Reveal" : "No finding: reveal"));
     const viewer = new TeachingViewer(now.question);
 
@@ -60,7 +60,7 @@ export function read(title, questions, terms, back) {
     }
 
     function showRevealed() {
-      const onward = stepButton(fromSummary ? "Back to the summary" : isLast ? "Finish" : "Next case", next, { class: "primary", title: "Ctrl+Enter" });
+      const onward = stepButton(fromSummary ? "Back to the summary" : isLast ? "Finish" : "Next case", next);
       side.replaceChildren(revealPanel(now.revealed), footer(onward));
       side.closest("dialog").querySelector(".dialog-notices").replaceChildren();
       viewer.annotate(now.revealed.annotations);
@@ -80,11 +80,11 @@ export function read(title, questions, terms, back) {
 
     const end = !fromSummary && !isLast && button("End here", finish, { class: "quiet" });
     const beside = [el("span", { class: "muted" }, `Case ${place + 1} of ${cases.length}`), end];
-    show({ title, beside, back: ["Teaching", back], body: el("div", { class: "desk" }, viewer.node, side), onKey, onLeave: () => viewer.remove() });
+    show({ title, beside, back: ["Teaching", back], body: el("div", { class: "desk" }, viewer.node, side), holdsWork: true, onKey, onLeave: () => viewer.remove() });
     const isCurrent = forThisScreen();
     if (!isCurrent()) return;
     if (now.revealed) return showRevealed();
-    side.append(...calls.nodes, footer(stepButton("Skip", next), submit));
+    side.append(...calls.nodes, footer(button("Skip", next), submit));
     calls.refresh();
     viewer.focus();
     if (!isLast) loadPicture(cases[place + 1].question.views[0].pixels).catch(() => {});

@@ -9,7 +9,8 @@ import { forAnyCase } from "../scope.js";
  * @property {string} title
  * @property {unknown} body
  * @property {unknown} [beside] What follows the title.
- * @property {[string, () => unknown]} [back] Its label, and what it does. So does Escape.
+ * @property {[string, () => unknown]} [back] Its label, and what it does.
+ * @property {boolean} [holdsWork] Escape goes back, but not from a screen that would lose something.
  * @property {(event: KeyboardEvent) => void} [onKey]
  * @property {(files: File[]) => unknown} [onDrop]
  * @property {() => void} [onLeave]
@@ -24,8 +25,8 @@ let current = null;
 function escape(event) {
   event.preventDefault();
   if (/** @type {Element} */ (event.target).matches("input:not([type=checkbox], [type=file])")) dialog.focus();
-  else if (current?.back) current.back[1]();
-  else dialog.close();
+  else if (!current?.back) dialog.close();
+  else if (!current.holdsWork) current.back[1]();
 }
 
 /** No key or file reaches the room, whose case is out of sight. @param {Event} event */

@@ -1,11 +1,11 @@
 // @ts-check
-// The room's pane with a toolbar of its own, and the teacher's annotations over it.
+// The room's pane with a toolbar of its own. What the reader measures on it is not saved.
 
 import { button, el, fill, iconButton, option, press } from "../dom.js";
-import { drawAnnotations } from "../viewer/annotations.js";
 import { plainLook, PRESETS, zoomBy } from "../viewer/display.js";
 import { attachGestures } from "../viewer/gestures.js";
 import { Pane } from "../viewer/pane.js";
+import { Sheet } from "../viewer/sheet.js";
 
 /** @import { Annotation } from "../viewer/annotations.js" */
 
@@ -14,21 +14,21 @@ const ZOOM_STEP = 1.25;
 export class TeachingViewer {
   /** Whether the reader has had an image to read. */
   hasShown = false;
-  /** @type {Annotation[]} */
-  #annotations = [];
-  #showsAnnotations = true;
+  #sheet = new Sheet();
   #tool = "window";
   #index = 0;
   #pane = new Pane("Case to read");
-  #layer = el("canvas", { class: "layer" });
   #tools = el("div", { role: "toolbar", "aria-label": "Tools for the case to read" });
-  #resizing = new ResizeObserver(() => this.#changed());
   /** @type {Record<string, () => unknown>} The room's own keys. */
   #keys = {
-    w: () => (this.#tool = "window"),
-    p: () => (this.#tool = "pan"),
+    w: () => this.#chooseTool("window"),
+    p: () => this.#chooseTool("pan"),
+    m: () => this.#chooseTool("ruler"),
+    k: () => this.#chooseTool("ratio"),
+    delete: () => this.#removeLine(),
+    backspace: () => this.#removeLine(),
     v: () => this.#showView((this.#index + 1) % this.views.length),
-    a: () => (this.#showsAnnotations = !this.#showsAnnotations),
+    a: () => (this.#pane.hidesAnnotations = !this.#pane.hidesAnnotations),
     i: () => (this.#pane.look.inverted = !this.#pane.look.inverted),
     "+": () => zoomBy(this.#pane.look, ZOOM_STEP),
     "=": () => zoomBy(this.#pane.look, ZOOM_STEP),
@@ -42,14 +42,24 @@ export class TeachingViewer {
 
   /** @param {import("./types.js").Question} question */
   constructor({ views, patient }) {
-    this.views = views.map((view) => ({ ...view, corners: { patient: [patient], position: [view.position] } }));
+    this.views = views.map((view, index) => ({ ...view, index, sheet: this.#sheet, corners: { patient: [patient], position: [view.position] } }));
     this.node = el("div", { class: "light-box" }, this.#tools, this.#pane.node);
-    this.#pane.canvas.after(this.#layer);
-    attachGestures(this.#pane, { tool: () => this.#tool, touched() {}, measured() {}, changed: () => this.#changed() });
+    attachGestures(this.#pane, {
+      tool: () => this.#tool,
+      touched() {},
+      changed: () => this.#changed(),
+      drawing: () => (this.#tool === "ruler" || this.#tool === "ratio" ? this.#sketch : null),
+      waitsForClick: () => !this.#sketch.moving.before,
+      finish: () => this.#sketch.finish(),
+    });
     this.#preset.onchange = () => this.#act(() => this.#choosePreset(this.#preset.value));
-    this.#resizing.observe(this.#layer);
     this.#fillTools();
     this.#showView(0);
+  }
+
+  /** @returns {import("../viewer/sketch.js").Sketch} */
+  get #sketch() {
+    return this.#pane.own.sketch;
   }
 
   focus() {
@@ -57,13 +67,14 @@ export class TeachingViewer {
   }
 
   remove() {
-    this.#resizing.disconnect();
     this.#pane.remove();
   }
 
   /** Goes to a view that has some, if this one has none. @param {Annotation[]} annotations */
   annotate(annotations) {
-    [this.#annotations, this.#showsAnnotations] = [annotations, true];
+    // Ids from a file may repeat.
+    this.#sheet.stored = annotations.map((each, place) => ({ ...each, id: `teacher's ${place}` }));
+    this.#pane.hidesAnnotations = false;
     if (annotations.length && !annotations.some(({ view }) => view === this.#index)) this.#showView(annotations[0].view);
     this.#fillTools();
     this.#changed();
@@ -83,6 +94,19 @@ export class TeachingViewer {
     this.#changed();
   }
 
+  /** @param {string} tool */
+  #chooseTool(tool) {
+    this.#sketch.cancel();
+    [this.#tool, this.#pane.crosshair] = [tool, null];
+    if (tool === "ruler" || tool === "ratio") this.#pane.hidesAnnotations = false;
+  }
+
+  #removeLine() {
+    const last = this.#sketch.annotations.findLast(({ id }) => !this.#sheet.stored.some((each) => each.id === id));
+    if (this.#sketch.moving) this.#sketch.cancel();
+    else if (last) this.#sketch.remove(last);
+  }
+
   /** @param {string} name */
   #choosePreset(name) {
     [this.#pane.look.level, this.#pane.look.width] = PRESETS[/** @type {keyof PRESETS} */ (name)];
@@ -90,6 +114,7 @@ export class TeachingViewer {
 
   /** @param {number} index */
   async #showView(index) {
+    this.#sketch.cancel();
     this.#index = index;
     const loading = this.#pane.show(this.views[index]);
     this.#changed();
@@ -103,8 +128,8 @@ export class TeachingViewer {
     const on = (/** @type {string} */ key) => () => this.#act(this.#keys[key]);
     const icon = (/** @type {string} */ name, /** @type {string} */ label, /** @type {string} */ key) => iconButton(name, label, on(key), { title: `${label} (${key.toUpperCase()})` });
     const toggle = (/** @type {HTMLElement} */ node, /** @type {() => boolean} */ isOn) => (this.#toggles.push([node, isOn]), node);
-    const tool = (/** @type {string} */ name, /** @type {string} */ text) =>
-      toggle(button(text, on(name[0]), { "data-icon": name, title: `${text} (${text[0]})` }), () => this.#tool === name);
+    const tool = (/** @type {string} */ name, /** @type {string} */ text, /** @type {string} */ key) =>
+      toggle(button(text, on(key), { "data-icon": name, title: `${text} (${key.toUpperCase()})` }), () => this.#tool === name);
     const positions = this.views.map(({ position }) => position);
     const views = positions.map((position, index) => {
       const label = position && positions.filter((other) => other === position).length === 1 ? position : `${position || "View"} ${index + 1}`;
@@ -112,14 +137,14 @@ export class TeachingViewer {
     });
     fill(
       this.#tools,
-      el("span", { class: "segments" }, tool("window", "Window"), tool("pan", "Pan")),
+      el("span", { class: "segments" }, tool("window", "Window", "w"), tool("pan", "Pan", "p"), tool("ruler", "Ruler", "m"), tool("ratio", "CTR", "k")),
       this.#preset,
       icon("zoom-out", "Zoom out", "-"),
       icon("zoom-in", "Zoom in", "+"),
       toggle(icon("invert", "Invert", "i"), () => this.#pane.look.inverted),
       icon("reset", "Reset the view", "0"),
       el("span", { class: "gap" }),
-      this.#annotations.length > 0 && toggle(button("Annotations", on("a"), { title: "Show or hide them (A)" }), () => this.#showsAnnotations),
+      this.#sheet.stored.length > 0 && toggle(button("Annotations", on("a"), { title: "Show or hide them (A)" }), () => !this.#pane.hidesAnnotations),
       views.length > 1 && el("span", { class: "segments", role: "group", "aria-label": "Views of the case to read" }, views),
     );
   }
@@ -131,12 +156,5 @@ export class TeachingViewer {
     for (const [node, isOn] of this.#toggles) press(node, isOn());
     pane.node.dataset.tool = this.#tool;
     pane.redraw();
-    const [layer, density] = [this.#layer, window.devicePixelRatio];
-    Object.assign(layer, { width: layer.clientWidth * density, height: layer.clientHeight * density });
-    if (!pane.picture || !this.#showsAnnotations) return;
-    const context = layer.getContext("2d");
-    context.scale(density, density);
-    const scale = { ...this.views[this.#index], width: pane.picture.width, height: pane.picture.height };
-    drawAnnotations(context, this.#annotations.filter(({ view }) => view === this.#index), pane.toScreen, scale);
   }
 }
