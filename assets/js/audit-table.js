@@ -40,7 +40,7 @@ const share = (fraction) => (fraction > 0 && fraction < 0.005 ? "<1%" : fraction
 function estimate(proportion) {
   if (!proportion) return el("td", { class: "muted" }, "No cases");
   const { count, total, low, high } = proportion;
-  const interval = `${Math.floor(100 * low + 1e-9)}–${Math.ceil(100 * high - 1e-9)}`;
+  const interval = `${Math.round(100 * low)}–${Math.round(100 * high)}`;
   return el(
     "td",
     { class: "estimate" },

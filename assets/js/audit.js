@@ -35,7 +35,7 @@ const LEFT_OUT = {
   "other views": "whose views changed after the signature",
 };
 const NOTHING_SIGNED = "No report is signed yet. Once some are, this compares the model's own calls with them, by finding, view and month.";
-const NO_REFERENCE = "A reader who saw the model's draft is no independent reference, so these figures are agreement, and flatter the model's accuracy.";
+const NO_REFERENCE = "A reader who saw the model's draft is no independent reference, so these figures measure agreement, and may overstate the model's accuracy.";
 const METHOD = "The model's calls are its own, before any override. The reader's are read by rules from the last signed text. A hedged finding counts as stated, and an unmentioned one as absent.";
 const ask = latestOnly();
 
@@ -143,7 +143,7 @@ function draw(audit) {
     part("cases"),
     audit.disagreements.map(disagreement),
     audit.disagreeing > limit && el("li", { class: "nothing" }, button("Show more", () => show({ limit: limit + PAGE }), { "data-key": "more" })),
-    !audit.disagreeing && el("li", { class: "nothing" }, "The model and the reader agree here."),
+    !audit.disagreeing && el("li", { class: "nothing" }, "No disagreement."),
   );
   dialog.ariaBusy = null;
 }

@@ -106,6 +106,8 @@ def _cases(assistant: "Assistant", arguments: Namespace, stack: ExitStack) -> tu
     if arguments.each:
         return (as_given([path]) for path in paths), len(paths)
     if not (arguments.csv and has_folder(paths)):
+        if arguments.csv and len(paths) > 2:
+            _warn(f"these {len(paths)} files make one case. For a row for each study, give their folder.")
         return [as_given(paths)], 1
     _warn("sorting the files into studies")
     cases, total = stack.enter_context(by_study(paths, assistant, arguments.csv))

@@ -56,7 +56,8 @@ def as_row(paths: Sequence[str], case: Case, analysis: Analysis, export: Path | 
         row |= {"second_reader": second.reader, "disagreements": "; ".join(analysis.disagreements)}
     if export:
         row["export"] = str(export)
-    return row | {each.name: f"{each.probability:.4f}" for each in findings}
+    # Significant digits, since rounding a rare finding's probabilities to 0 would lose their order.
+    return row | {each.name: f"{each.probability:#.4g}" for each in findings}
 
 
 def failed_row(paths: Sequence[str], error: str) -> dict[str, str]:

@@ -183,7 +183,7 @@ def test_a_region_lies_on_the_main_frontal_view_and_its_matches_are_shown(analyz
         return (Neighbour("NIH1", 0.8, "", "", (), ("mass",), region=Region(0, 0.25, 0.5, 0.5, 0.75)),)
 
     model.analyze, model.similar = with_last_view_as_main, similar
-    _, out, _ = analyze("side.png", "=chest.png", "-k", "3", "--region", "0, .5, 0.4, 1")
+    _, out, _ = analyze("side.png", "=chest.png", "-k", "3", "--region", "[0, .5, 0.4, 1]")
     assert "NIH1  region 0.25,0.50,0.50,0.75  mass" in out
     status, out, _ = analyze("side.png", "knee.png", "--each", "--json", "--region", "0,0,1,1")
     side, knee = map(json.loads, out.splitlines())

@@ -40,7 +40,7 @@ def test_the_audit_is_narrowed_and_a_disagreement_opens_its_case(room, ward, mon
     expect(room.dialog).to_contain_text("3 of 3 signed cases compared. The calls are those of model test-1.")
     expect(room.dialog).to_contain_text("no independent reference")
     rows, listed = room.dialog.locator("tbody tr"), room.dialog.get_by_role("listitem")
-    expect(rows.filter(has_text="Cardiomegaly")).to_contain_text("67% (20–94) 2/3")
+    expect(rows.filter(has_text="Cardiomegaly")).to_contain_text("67% (21–94) 2/3")
     expect(listed).to_have_count(2)
 
     rows.get_by_role("button", name="Cardiomegaly").click()
