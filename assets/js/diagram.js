@@ -44,7 +44,10 @@ function freeSpot(taken, [x, y]) {
  * @returns {SVGElement} It fills its parent.
  */
 export function chestDiagram(statements, { labels = false } = {}) {
-  const all = statements.map((statement, index) => ({ statement, number: index + 1, shapes: shapesOf(statement) }));
+  const all = statements
+    .map((statement) => ({ statement, shapes: shapesOf(statement) }))
+    .sort((one, other) => Number(!one.shapes.length) - Number(!other.shapes.length))
+    .map((entry, index) => ({ ...entry, number: index + 1 }));
   const [placed, unplaced] = [all.filter(({ shapes }) => shapes.length), all.filter(({ shapes }) => !shapes.length)];
   /** @type {(entry: typeof all[0], ...children: SVGElement[]) => SVGElement} */
   const coloured = ({ number }, ...children) => svg("g", { color: COLOURS[(number - 1) % COLOURS.length] }, ...children);

@@ -13,7 +13,7 @@ const PAGE = 20;
 const note = el("span", { id: "similar-note", class: "muted", role: "status" });
 const regionChip = button("By region", () => update({ region: null }), { id: "similar-region", "data-icon": "close", "aria-label": "End the search by region", title: "End the search by region" });
 let searches = 0;
-let isSearching = false;
+let isSearching = true;
 let failure = "";
 /** How many of the library's cases meet the query, while it is browsed. */
 let total = 0;
@@ -28,7 +28,8 @@ async function nearest() {
 /** `kept` are the cards that stay in front of the new ones. */
 async function search(kept = []) {
   const call = ++searches;
-  if (state.study && !state.analysis?.findings.length) return;
+  // Requests that wait for the model would take up the browser's few connections.
+  if (state.study ? !state.analysis?.findings.length : !state.session.model_version) return;
   const pictures = state.status?.pictures;
   isSearching = true;
   $("neighbours").setAttribute("aria-busy", "true");
@@ -112,8 +113,8 @@ export function setUpSimilar() {
   watch(["study", "region"], showMode);
   // The answer to a region must not arrive out of sight.
   watch(["region"], () => state.region && $("tab-similar").click());
-  watchValues(() => [state.study, Boolean(state.analysis), JSON.stringify(state.edit?.overrides), state.region], searchAfresh);
-  watchValues(() => [state.neighbours, state.pins, state.analysis, state.sentence?.neighbours, Boolean(state.edit)], showCards);
+  watchValues(() => [state.study ?? state.session.model_version, Boolean(state.analysis), JSON.stringify(state.edit?.overrides), state.region], searchAfresh);
+  watchValues(() => [state.neighbours, state.pins, state.analysis, state.sentence?.neighbours, Boolean(state.edit), state.session], showCards);
   watch(["status"], followEarlier);
   // The library's rows become one as the first case opens, and many again as the last one closes.
   let opened;

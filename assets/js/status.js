@@ -50,7 +50,7 @@ function pollLater(milliseconds) {
 async function awaitModel() {
   $("runtime").textContent = "Loading the model…";
   const { device, model_version } = await get("session");
-  Object.assign(state.session, { device, model_version });
+  update({ session: { ...state.session, device, model_version } });
   $("runtime").textContent = `Model ${model_version} · running on ${device}`;
 }
 

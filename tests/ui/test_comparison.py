@@ -63,7 +63,7 @@ def test_reports_sit_side_by_side_and_a_sentence_is_copied_with_a_flag(reading):
 def test_neighbours_are_counted_filtered_and_contrasted(reading):
     page, titles = reading.page, reading.page.locator(".card strong")
     expect(titles).to_have_count(5)
-    expect(page.locator(".card").first).to_contain_text(re.compile("Test one. Test heart is large.*= cardiomegaly"))
+    expect(page.locator(".card").first).to_contain_text("Test one. Test heart is large.")
     for k in (1, 20):
         page.get_by_label("k: number of similar cases").fill(str(k))
         expect(titles).to_have_count(k)

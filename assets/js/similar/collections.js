@@ -29,6 +29,7 @@ function show() {
 
 /** A failure leaves the last list, and the search says what is wrong. */
 async function list() {
+  if (!state.session.model_version) return;
   await get("library").then((library) => {
     addable = library.addable;
     offerCollections(library.collections);
@@ -62,5 +63,5 @@ export function setUpCollections(search) {
     search();
   }
   watch(["status"], follow);
-  watchValues(() => [Boolean(state.record?.in_library), state.status?.additions.running && state.status.additions.title], list);
+  watchValues(() => [state.session.model_version, Boolean(state.record?.in_library), state.status?.additions.title ?? ""], list);
 }
