@@ -37,7 +37,12 @@ _TELLTALES = re.compile(
     )
 )
 _TITLES = {"dr", "md", "do", "prof", "phd", "mr", "ms", "mrs", "the", "and", "of"}
-_PLAIN_FILE_NAMES = {"chest", "frontal", "lateral", "normal", "image", "left", "right", "before", "after"}
+# Without these a report would say something else, and a placeholder such as "No Name" holds one.
+_MEANING = {"no", "not", "left", "right"}
+_PLAIN_FILE_NAMES = {
+    *("chest", "frontal", "lateral", "normal", "before", "after", "prior"),
+    *("image", "images", "study", "case", "patient", "radiograph", "xray", "x ray"),
+}
 _UNSPACED = "\u2e80-\u9fff\uac00-\ud7af"
 _TOKEN = re.compile(rf"{re.escape(REMOVED)}|[{_UNSPACED}]|[^\W{_UNSPACED}]+|\s+|.")
 
@@ -63,7 +68,9 @@ class Scrubber:
         found = identifiers_in_text(replace(self._report, sections=Sections(findings=text)))
         spans = [match.span() for match in _TELLTALES.finditer(text)]
         for value in {*found, *self._known}:
-            if len(value) > 1 and (parts := re.findall(r"[^\s_-]+", _unaccented(value))):
+            if len(value) < 2 or value.lower() in _MEANING:
+                continue
+            if parts := re.findall(r"[^\s_-]+", _unaccented(value)):
                 pattern = r"[\s_-]*".join(map(re.escape, parts))
                 matches = re.finditer(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", plain, re.IGNORECASE)
                 spans += [match.span() for match in matches]

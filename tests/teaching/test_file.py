@@ -65,6 +65,7 @@ def test_a_bad_file_is_refused_with_its_cause_and_nothing_is_imported(exported, 
     assert there.collections.all() == []
 
 
+@pytest.mark.slow
 def test_a_cut_or_flipped_file_is_refused_or_gives_the_same_cases(exported, there):
     whole, damaged = exported.read_bytes(), exported.with_name("damaged")
     id = there.collections.import_file(exported).id

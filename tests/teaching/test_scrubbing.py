@@ -10,7 +10,7 @@ from medassist.teaching.scrubbing import Scrubber, tokens, without_tokens
 def scrub():
     header = Header(
         Patient("Müller-Test^Zoë^Quentin=山田^太郎", "T-4711"),
-        Study(accession="ACC9", referring_physician="Referrer^Olga", institution="Test General Hospital"),
+        Study(accession="ACC9", referring_physician="No^Olga", institution="Test General Hospital"),
     )
     signed = Report(Sections(), (header,), "", signature=Signature("Dr Ann Signer, MD", DUMMY_TIME))
     return Scrubber([signed], [], ["ward_b/kim_sample.png", "left_pneumothorax.png", "chest.png", "2.png"])
@@ -42,7 +42,7 @@ def test_radiology_stays(scrub):
     text = (
         "Left pneumothorax of 2 cm in the chest of a 64-year-old. A 12 x 3.5 mm nodule at T11-12 may be "
         "granuloma; ribs 4-6 and 7 may be broken. Ratio 0.52 (140 mm / 270 mm). "
-        "Decreased 5 mm. Drain, MR and CT."
+        "Decreased 5 mm. No drain on MR or CT."
     )
     assert scrub(text) == text
 

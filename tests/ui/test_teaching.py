@@ -42,6 +42,10 @@ def test_a_teacher_exports_a_case_and_a_trainee_reads_it_in_another_home(
     picture = np.asarray(PIL.Image.open(ZipFile(io.BytesIO(content)).open("1-1.png")))
     assert name == "pleura.teaching" and picture[:70, :95].max() == 0 and picture[90:].min() > 0
 
+    press(teaching, "Checked")
+    expect(teaching.get_by_role("img", name="As it was checked")).to_be_visible()
+    expect(teaching.get_by_role("button", name="Quimby")).to_have_attribute("aria-pressed", "true")
+
     other = tmp_path / "other"
     trainee = visit(serve(Scripted(other), home=other), size=(1280, 640))
     teaching, answers = trainee.page.locator("#teaching"), []

@@ -1,7 +1,7 @@
 // @ts-check
 // The teacher's check of a case before it leaves: masks on its pictures, and words struck from its text.
 
-import { get, post } from "../api.js";
+import { address, get, post } from "../api.js";
 import { button, el, fill } from "../dom.js";
 import { maskableImage } from "../editor/masking.js";
 import { capital, count } from "../words.js";
@@ -28,8 +28,13 @@ function strikableText({ digest, kind, tokens, struck: earlier }) {
   return { digest, struck, node: el("div", {}, el("h3", {}, capital(kind)), el("p", { class: "passage" }, tokens.map(word))) };
 }
 
-/** Images that have not changed keep their masks, unless the teacher asks to start again. @type {(previews: Preview[], earlier: CheckedImage[]) => { node: HTMLElement, checked: () => CheckedImage[] }} */
-function images(previews, earlier) {
+/**
+ * Images that have not changed keep their masks, unless the teacher asks to start again.
+ * @param {Preview[]} previews
+ * @param {CheckedImage[]} earlier
+ * @param {import("./types.js").View[]} masked
+ */
+function images(previews, earlier, masked) {
   const node = el("div", { class: "stack" });
   const maskable = previews.map(maskableImage);
   let kept = earlier;
@@ -45,7 +50,8 @@ function images(previews, earlier) {
 
   const masks = count(earlier.flatMap((image) => image.masks).length, "mask");
   const summary = `The images are as they were when they were checked: ${earlier.length} of ${previews.length} included, with ${masks}.`;
-  if (earlier.length) fill(node, el("p", { class: "callout" }, el("span", {}, summary), button("Check the images again", startAgain)));
+  const thumbnails = () => el("div", { class: "actions" }, masked.map(({ thumbnail }) => el("img", { src: address(thumbnail), alt: "As it was checked" })));
+  if (earlier.length) fill(node, el("p", { class: "callout" }, el("span", {}, summary), button("Check the images again", startAgain)), thumbnails());
   else startAgain();
   return { node, checked: () => (kept.length ? kept : maskable.map((image) => image.checked()).filter(Boolean)) };
 }
@@ -54,11 +60,11 @@ function images(previews, earlier) {
  * @param {import("./types.js").Member} member
  * @param {{ title: string, action: string, back: [string, () => unknown], done: () => Promise<unknown> }} options
  */
-export async function showCheck({ path }, { title, action, back, done }) {
+export async function showCheck({ path, views }, { title, action, back, done }) {
   const isCurrent = forThisScreen();
   const shown = await get(`${path}/check`);
   if (!isCurrent()) return;
-  const pictures = images(shown.images, shown.checked);
+  const pictures = images(shown.images, shown.checked, views);
   /** @type {ReturnType<typeof strikableText>[]} */
   const texts = shown.texts.map(strikableText);
 

@@ -34,6 +34,7 @@ from medassist.ui.room import Desk
 from medassist.ui.uploads import receive_files
 from medassist.worklist import Annotation, NotAllowed
 from medassist.worklist.errors import storage_errors
+from medassist.worklist.records import MAX_QUERY, check_text
 
 _MOST_IMPORTED_IN_A_VISIT = 20
 
@@ -104,6 +105,7 @@ def delete(collections: ToTeach, id: str) -> None:
 
 @router.post("/collections/{id}/add")
 def add(desk: TheDesk, collections: ToTeach, id: str, case_id: Text) -> None:
+    check_text("The case's id", case_id, MAX_QUERY)
     collections.add(id, case_id)
     desk.worklist.note(case_id, "added to a collection", desk.user)
 
@@ -234,6 +236,7 @@ def library_questions(
 
 @router.post("/library/answer")
 def library_answer(room: TheRoom, desk: TheDesk, id: Text, calls: TheCalls) -> Json:
+    check_text("The case's id", id, MAX_QUERY)
     if not (case := room.assistant.library.case(id)):
         raise MedAssistError("This case is no longer in the library.")
     reference, report = (
