@@ -120,14 +120,18 @@ function showOwnReport() {
   fill(body, chips((ownFindings() ?? []).map((finding) => ({ kind: "alone", words: words(finding) })), notes), paragraphs((section) => sections[section]));
 }
 
-/** The report of the pane in hand is marked, and brought into view unless it is what was clicked. */
 function markActive() {
   for (const article of $("reports").children) {
     const isActive = (article.dataset.pin ?? null) === state.pane;
     article.classList.toggle("active", isActive);
     article.hidden = state.enlarged && !isActive;
   }
-  if (!$("reports").matches(":hover")) $("reports").querySelector(".active")?.scrollIntoView({ block: "nearest" });
+}
+
+/** The report of the pane in hand comes into view, unless it is what was clicked. */
+function followActive() {
+  markActive();
+  if (!$("reports").matches(":hover")) $("reports").scrollTo(0, $("reports").querySelector(".active")?.offsetTop ?? 0);
 }
 
 function showComparison() {
@@ -145,6 +149,6 @@ function showComparison() {
 export function setUpComparison() {
   $("end-comparison").onclick = toggleComparison;
   watch(["study", "pins", "analysis"], showComparison);
-  watch(["pane", "enlarged"], markActive);
+  watch(["pane", "enlarged"], followActive);
   watch(["edit"], showOwnReport);
 }

@@ -62,7 +62,7 @@ const SHORTCUTS = {
     ["q", "Search by a region", "[data-tool=region]"],
     ["g", "Go to the next pane", nextPane],
     ["z", "This pane alone, or all", toggleEnlarged],
-    ["x", "Heat map of a pinned case", toggleHeat],
+    ["x", "Heat map; from the open case, of every pane", toggleHeat],
     ["l", "Link and align the panes", "#link"],
   ],
   Windows: Object.keys(PRESETS).map((name, index) => [String(index + 1), name, () => choosePreset(name)]),
@@ -110,7 +110,7 @@ function leaveField() {
 
 function actionFor(event) {
   const key = event.key.toLowerCase();
-  const isTyping = event.target.matches("textarea, select:not(#preset, .heat-choice), input:not([type=range], [type=file])");
+  const isTyping = event.target.matches("textarea, select:not(#preset, #heat-finding, .heat-choice), input:not([type=range], [type=file])");
   if (event.ctrlKey || event.metaKey) {
     if (event.altKey) return null;
     if (key === "enter") return "#sign";

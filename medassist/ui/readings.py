@@ -39,8 +39,8 @@ def reading(analysis: Analysis, view: int, finding: str | None) -> Json:
     return {"lungs": lungs_of(analysis, view), "findings": scores, "heat": heat}
 
 
-def lungs_of(analysis: Analysis, view: int) -> list[list[float]] | None:
-    """The midline at the lungs' top and bottom, in fractions of the view. None without outlines."""
+def lungs_of(analysis: Analysis, view: int) -> Json | None:
+    """The lines down and across them, in fractions of the view as displayed. None without outlines."""
     # It brings torch, for which the page's start must not wait.
     from medassist.models.anatomy import Anatomy
 
@@ -53,4 +53,7 @@ def lungs_of(analysis: Analysis, view: int) -> list[list[float]] | None:
     if not (is_outlined and check.chest_radiograph and check.projection == "frontal"):
         return None
     ends = np.array([(midline, top), (midline, bottom)])
-    return as_displayed(ends, tensors["crops"][view], int(tensors["turns"][view])).tolist()
+    return {
+        "midline": as_displayed(ends, tensors["crops"][view], int(tensors["turns"][view])).tolist(),
+        "chest": analysis.ratio.chest if analysis.ratio else None,
+    }

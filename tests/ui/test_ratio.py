@@ -63,8 +63,9 @@ def test_the_models_lines_show_with_the_tool_and_enter_the_report_when_asked(roo
     assert ratios(room) == ["0.40"]
     keys.press("Delete")
     expect(room.findings).to_have_value(draft)
-    keys.press("Delete")
     assert not has_lines(room)
+    room.click("Put it back")
+    assert ratios(room) == ["0.40"] and has_lines(room)
 
 
 def test_neither_a_lateral_view_nor_a_drag_after_typing_changes_the_sentence(room, png):

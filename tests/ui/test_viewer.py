@@ -44,7 +44,10 @@ def test_the_marker_and_the_heat_map_follow_every_transform_without_the_server(r
         ("Rotate", "bottom right", "Flipped · Rotated 270°"),
         ("Reset the view", "top left", ""),
     ):
+        if action != "Reset the view":
+            room.click("More tools")
         room.click(action)
+        room.page.keyboard.press("Escape")
         opacity.fill("0")
         assert corners_where(room, WHITE.__eq__) == [corner]
         opacity.fill("100")
@@ -67,7 +70,8 @@ def test_the_marker_and_the_heat_map_follow_every_transform_without_the_server(r
     room.page.mouse.wheel(0, -100)
     expect(room.page.locator(".corner.bottom.right")).to_contain_text("Zoom 122%")
     assert room.colour_at(0.5, 0.5) == WHITE
-    assert [url for url in asked if not url.endswith(("/status", "/newer", "/next", "/search", ".svg"))] == []
+    polls = ("/status", "/newer", "/annotations", "/next", "/search", ".svg")
+    assert [url for url in asked if not url.endswith(polls)] == []
 
 
 def test_a_narrow_window_shows_what_eight_bits_would_lose(room, tmp_path):
@@ -122,8 +126,8 @@ def test_two_lines_give_the_cardiothoracic_ratio(room, tmp_path, tags, widths):
     expect(room.findings).to_have_value(re.compile("ratio is 0.75"))
     room.wait_for_case()
     room.page.keyboard.press("k")
-    room.drag((0.5 - 6 * pixel, 0.6), (0.5 + 6 * pixel, 0.6))
-    room.drag((0.5 - 12 * pixel, 0.8), (0.5 + 12 * pixel, 0.8))
+    expect(room.page.locator("#ratio")).to_contain_text("CTR 0.75")
+    room.drag((0.5 + 12 * pixel, 0.6), (0.5 + 6 * pixel, 0.6))
     expect(room.findings).to_have_value(f"{draft} The cardiothoracic ratio is 0.50{widths}.")
 
 

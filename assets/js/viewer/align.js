@@ -7,25 +7,26 @@ import { clamp } from "./display.js";
 const MOST_SCALING = 1.35;
 
 /**
- * @typedef {object} Placed
- * @property {DOMMatrix} toScreen From fractions of the picture to the pane.
- * @property {number[][]} lungs The midline, at the lungs' top and at their bottom.
+ * @typedef {number[][]} Line Two ends, in fractions of the picture.
+ * @typedef {{midline: Line, chest: ?Line}} Lungs The midline from their top to their bottom, and the line across both.
+ * @typedef {{toScreen: DOMMatrix, lungs: Lungs}} Placed `toScreen` is from fractions of the picture to the pane.
  */
 
-/** @param {Placed} placed */
-function axisOf({ toScreen, lungs }) {
-  const [top, bottom] = lungs.map(([x, y]) => toScreen.transformPoint({ x, y }));
-  return { length: Math.hypot(bottom.x - top.x, bottom.y - top.y), x: (top.x + bottom.x) / 2, y: (top.y + bottom.y) / 2 };
-}
+/** @type {(placed: Placed, line: keyof Lungs) => DOMPoint[]} */
+const endsOf = ({ toScreen, lungs }, line) => lungs[line].map(([x, y]) => toScreen.transformPoint({ x, y }));
+
+/** @type {(ends: DOMPoint[]) => number} */
+const lengthOf = ([from, to]) => Math.hypot(to.x - from.x, to.y - from.y);
 
 /**
- * Moves and scales evenly, so that no shape changes.
+ * The midlines meet at the apices. Height and width share in the scale, which is even, so a high diaphragm still looks high.
  * @param {Placed} own
  * @param {Placed} leader As it would lie in the same pane.
  * @returns {DOMMatrix} To apply after `own.toScreen`.
  */
 export function alignment(own, leader) {
-  const [from, to] = [axisOf(own), axisOf(leader)];
-  const scale = clamp(to.length / from.length, 1 / MOST_SCALING, MOST_SCALING);
-  return new DOMMatrix().translate(to.x, to.y).scale(scale).translate(-from.x, -from.y);
+  const growth = (/** @type {keyof Lungs} */ line) => lengthOf(endsOf(leader, line)) / lengthOf(endsOf(own, line));
+  const scale = own.lungs.chest && leader.lungs.chest ? Math.sqrt(growth("midline") * growth("chest")) : growth("midline");
+  const [[from], [to]] = [endsOf(own, "midline"), endsOf(leader, "midline")];
+  return new DOMMatrix().translate(to.x, to.y).scale(clamp(scale, 1 / MOST_SCALING, MOST_SCALING)).translate(-from.x, -from.y);
 }

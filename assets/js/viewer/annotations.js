@@ -24,6 +24,8 @@ const LINE_HEIGHT = 15;
 const WIDEST_TEXT = 220;
 const ARROW_HEAD = 11;
 const REACH = 8;
+const SMALL_CANVAS = 360;
+const BRIEF_TEXT = 14;
 
 /** @type {<T>(points: T[]) => T[][]} */
 const linesOf = (points) => [points.slice(0, 2), points.slice(2, 4)].filter((ends) => ends.length === 2);
@@ -75,9 +77,10 @@ function roomOf(context) {
  * @param {Point} at
  * @param {Point} towards The side on which it lies: each part is from -1 to 1.
  * @param {string} colour
+ * @param {DOMRect[]} [taken] Other labels, which it moves up or down to clear.
  * @returns {DOMRect} Where it stands.
  */
-export function drawLabel(context, text, at, towards, colour) {
+export function drawLabel(context, text, at, towards, colour, taken = []) {
   const room = roomOf(context);
   if (at.x < -1 || at.y < -1 || at.x > room.width + 1 || at.y > room.height + 1) return new DOMRect(at.x, at.y);
   context.save();
@@ -86,7 +89,12 @@ export function drawLabel(context, text, at, towards, colour) {
   const lines = wrapped(context, text, Math.min(WIDEST_TEXT, room.width - 8));
   const half = { x: Math.max(...lines.map((line) => context.measureText(line).width)) / 2 + 2, y: (lines.length * LINE_HEIGHT) / 2 };
   const x = Math.max(half.x, Math.min(room.width - half.x, at.x + towards.x * (half.x + 5)));
-  const y = Math.max(half.y, Math.min(room.height - half.y, at.y + towards.y * (half.y + 4)));
+  const heights = [0, 1, -1, 2, -2].map((step) => {
+    const wanted = at.y + towards.y * (half.y + 4) + step * (towards.y < 0 ? -LINE_HEIGHT : LINE_HEIGHT);
+    return Math.max(half.y, Math.min(room.height - half.y, wanted));
+  });
+  const isFree = (/** @type {number} */ y) => taken.every((box) => box.right <= x - half.x || box.left >= x + half.x || box.bottom <= y - half.y || box.top >= y + half.y);
+  const y = heights.find(isFree) ?? heights[0];
   for (const [index, line] of lines.entries()) {
     const down = y - half.y + (index + 0.5) * LINE_HEIGHT;
     context.strokeText(line, x, down);
@@ -112,9 +120,13 @@ function pathOf(kind, points) {
   return path;
 }
 
-/** @type {(annotation: Annotation, points: Point[], scale: Scale) => [string, Point, Point][]} */
-function labelsOf(annotation, points, scale) {
-  const { kind, text } = annotation;
+/**
+ * Brief labels leave a small picture readable.
+ * @type {(annotation: Annotation, points: Point[], scale: Scale, isBrief: boolean) => [string, Point, Point][]}
+ */
+function labelsOf(annotation, points, scale, isBrief) {
+  const [{ kind }, letters] = [annotation, [...(annotation.text ?? "")]];
+  const text = isBrief && letters.length > BRIEF_TEXT ? `${letters.slice(0, BRIEF_TEXT - 1).join("").trim()}…` : annotation.text;
   if (kind === "note") return [[text, points[0], { x: 1, y: 0 }]];
   if (kind === "arrow") {
     // Behind the tail, so that the words never cover what the arrow points at.
@@ -123,12 +135,14 @@ function labelsOf(annotation, points, scale) {
     return [[text, points[0], { x: x / longer, y: y / longer }]];
   }
   const [lengths, ratio] = [lengthsOf(annotation, scale), ratioOf(annotation, scale)];
-  return linesOf(points).map(([from, to], index) => [
-    [lengthLabel(lengths[index], scale), index ? ratio && `CTR ${ratio.value}` : text].filter(Boolean).join(" · "),
-    { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 },
-    // The heart and the chest may be widest at the same height, so their labels go on opposite sides.
-    Math.abs(from.y - to.y) > Math.abs(from.x - to.x) ? { x: index ? -1 : 1, y: 0 } : { x: 0, y: index ? 1 : -1 },
-  ]);
+  const middles = linesOf(points).map(([from, to]) => ({ x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 }));
+  return linesOf(points).map(([from, to], index) => {
+    const words = [!(isBrief && ratio) && lengthLabel(lengths[index], scale), index ? ratio && `CTR ${ratio.value}` : text];
+    const axis = Math.abs(from.y - to.y) > Math.abs(from.x - to.x) ? "x" : "y";
+    // The heart and the chest may be widest at the same height, so their labels face away from each other.
+    const side = Math.sign(middles[index][axis] - middles.at(index - 1)[axis]) || (index ? 1 : -1);
+    return [words.filter(Boolean).join(" · "), middles[index], { x: 0, y: 0, [axis]: side }];
+  });
 }
 
 /**
@@ -137,20 +151,30 @@ function labelsOf(annotation, points, scale) {
  * @param {Annotation[]} annotations Those of one view.
  * @param {DOMMatrix} toScreen From the picture's pixels to the context's units.
  * @param {Scale} scale
- * @param {Annotation} [selected] It gets a ring round each of its points.
+ * @param {Annotation} [selected] It gets a ring round each of its points, and its whole label on a small canvas.
  * @returns {Drawn[]}
  */
 export function drawAnnotations(context, annotations, toScreen, scale, selected) {
   context.save();
   Object.assign(context, { lineJoin: "round", lineCap: "round" });
-  const drawn = annotations.map((annotation) => {
+  const placed = annotations.map((annotation) => {
     const points = annotation.points.map(([x, y]) => toScreen.transformPoint({ x: x * scale.width, y: y * scale.height }));
-    const [path, colour] = [pathOf(annotation.kind, points), COLOURS[annotation.kind]];
+    const path = pathOf(annotation.kind, points);
     if (annotation === selected) for (const { x, y } of points) path.addPath(new Path2D(`M${x - 7} ${y}a7 7 0 1 0 14 0a7 7 0 1 0-14 0`));
     Object.assign(context, { strokeStyle: "#000c", lineWidth: 3.5 }).stroke(path);
-    Object.assign(context, { strokeStyle: colour, lineWidth: 1.5 }).stroke(path);
-    const labels = labelsOf(annotation, points, scale).filter(([text]) => text);
-    return { annotation, points, labels: labels.map((label) => drawLabel(context, ...label, colour)) };
+    Object.assign(context, { strokeStyle: COLOURS[annotation.kind], lineWidth: 1.5 }).stroke(path);
+    return { annotation, points };
+  });
+  const isSmall = Math.min(...Object.values(roomOf(context))) < SMALL_CANVAS;
+  /** @type {DOMRect[]} */
+  const taken = [];
+  // After all the lines, so that none runs through a number.
+  const drawn = placed.map(({ annotation, points }) => {
+    const first = taken.length;
+    for (const label of labelsOf(annotation, points, scale, isSmall && annotation !== selected)) {
+      if (label[0]) taken.push(drawLabel(context, ...label, COLOURS[annotation.kind], taken));
+    }
+    return { annotation, points, labels: taken.slice(first) };
   });
   context.restore();
   return drawn;

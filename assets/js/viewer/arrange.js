@@ -6,7 +6,7 @@ import { clamp } from "./display.js";
 
 const BAR = 28;
 const NARROWEST_REPORT = 240;
-const LOWEST_REPORTS = 150;
+const LOWEST_REPORTS = 120;
 
 let panes = 1;
 let hasReports = false;

@@ -95,7 +95,7 @@ export function marking(main, viewer) {
         if (pane !== main) return "Draw the box on the open case";
         if (projectionOf(state.view) === "lateral") return "Only a frontal view can be searched by region";
         if (!canSearch()) return "The model has not read this image";
-        return state.region || regionTool.moving ? "" : "Drag a box round what to search for";
+        return state.region || regionTool.moving ? "" : `Drag a box round what to search for${pane.heat ? ", or click the heat map" : ""}`;
       }
       if (tool === "ratio") {
         if (pane === main && projectionOf(state.view) === "lateral") return "A ratio on a lateral view stays out of the report";
@@ -103,7 +103,8 @@ export function marking(main, viewer) {
         return ["Draw across the heart at its widest", "Now draw across the inside of the chest"][drawn] ?? "";
       }
       const first = { ruler: "Drag between two points", annotate: "Drag an arrow, or click for a note" }[tool];
-      return first && !sketch.annotationsOf(tool).length ? first : "";
+      if (!first || sketch.annotationsOf(tool).length) return "";
+      return sketch.sheet.isSaved ? first : `${first}. Not saved on a library case`;
     },
   };
 }

@@ -148,17 +148,18 @@ export class Pane {
       context.globalAlpha = 1;
     }
     context.setTransform(density, 0, 0, density, 0, 0);
-    this.#drawGuides(context, toScreen);
     const { annotations, selectedId } = this.own.sketch;
     const selected = annotations.find(({ id }) => id === selectedId);
     if (!this.hidesAnnotations) this.#drawn = drawAnnotations(context, annotations, toScreen, this.scale, selected);
+    this.#drawGuides(context, toScreen);
   }
 
   #drawGuides(context, toScreen) {
-    context.lineWidth = 1.5;
+    const taken = this.#drawn.flatMap(({ labels }) => labels);
     for (const { box: [left, top, right, bottom], label, isSearch } of this.regions) {
       const colour = isSearch ? SEARCH : GUIDE;
       const box = transformedBox(toScreen.scale(this.picture.width, this.picture.height), left, top, right, bottom);
+      context.lineWidth = isSearch ? 2 : 1.5;
       context.strokeStyle = "#000a";
       context.strokeRect(box.x, box.y, box.width, box.height);
       context.strokeStyle = colour;
@@ -167,9 +168,10 @@ export class Pane {
       context.setLineDash([]);
       // A finding's box and the one that is searched by may be the same, so their labels go on opposite sides.
       const isAbove = !isSearch && box.y > 20;
-      if (label) drawLabel(context, label, { x: box.x + box.width / 2, y: isAbove ? box.y : box.bottom }, { x: 0, y: isAbove ? -1 : 1 }, colour);
+      const at = { x: box.x + box.width / 2, y: isAbove ? box.y : box.bottom };
+      if (label) taken.push(drawLabel(context, label, at, { x: 0, y: isAbove ? -1 : 1 }, colour, taken));
     }
-    context.strokeStyle = GUIDE;
+    Object.assign(context, { strokeStyle: GUIDE, lineWidth: 1.5 });
     if (this.crosshair) context.stroke(new Path2D(`M${this.crosshair.x - 10} ${this.crosshair.y}h20m-10 -10v20`));
   }
 
@@ -179,6 +181,7 @@ export class Pane {
     else delete this.canvas.dataset.shown;
     const levels = `W ${percent(look.width)} L ${percent(look.level)}`;
     this.readout.textContent = picture ? `${levels}\n${joined(this.#isAligned && "Aligned", `Zoom ${percent(look.zoom)}`)}` : "";
+    this.readout.classList.toggle("plain", look.width === 1 && look.level === 0.5 && look.zoom === 1);
     const turned = own.pose.turns && `Rotated ${90 * own.pose.turns}°`;
     const { annotations } = own.sketch;
     const hidden = this.hidesAnnotations && annotations.length && "Annotations hidden";

@@ -30,7 +30,7 @@ const NO_PICTURE = "This case's picture is not on this machine.";
 
 /**
  * What the model makes of one picture: its `lungs`, its `findings`, and the `heat` of the one that is asked for.
- * @type {(view: View, finding?: string) => Promise<{lungs: ?number[][], findings: Score[], heat: ?number[][]}>}
+ * @type {(view: View, finding?: string) => Promise<{lungs: ?import("./align.js").Lungs, findings: Score[], heat: ?number[][]}>}
  */
 const readingOf = (view, finding) => post(`${view.pixels.split("?")[0]}/reading`, { finding });
 
@@ -56,7 +56,6 @@ export class PinnedFrame extends Frame {
   #finding = null;
   #askings = 0;
   #changed;
-  #heatButton = iconButton("heat", "", () => this.toggleHeat(), { "aria-pressed": "false" });
   #unpin = iconButton("close", "", () => togglePin(this.pin));
   #choice = el("select", { class: "heat-choice", hidden: true, onchange: () => this.chooseFinding(this.#choice.value) });
   #diagram = el("div", { class: "stand-in" });
@@ -71,7 +70,7 @@ export class PinnedFrame extends Frame {
     this.id = pin.id;
     this.#changed = changed;
     this.sheet = pin.earlier ? sheetOf({ ...pin, title: `Earlier study of ${state.study.title}` }) : new Sheet();
-    this.addControls(this.#heatButton, this.#unpin);
+    this.bar.append(this.#unpin);
     this.pane.canvas.after(this.#diagram);
     this.pane.node.append(this.#choice);
     this.update(pin);
@@ -84,7 +83,6 @@ export class PinnedFrame extends Frame {
     this.pin = pin;
     if (before && !pin.earlier && pin.views.length !== before.views.length) this.sheet = new Sheet();
     fill(this.#diagram, chestDiagram(pin.statements, { labels: true }));
-    Object.assign(this.#heatButton, { hidden: !pin.views.length, ariaLabel: `Heat map of ${this.pin.title}`, title: "Heat map (X)" });
     Object.assign(this.#unpin, { ariaLabel: `Unpin ${this.pin.title}`, title: "Unpin" });
     this.#choice.ariaLabel = `Finding on the heat map of ${this.pin.title}`;
     const shape = (/** @type {Pin} */ { views }) => views.map(({ projection }) => projection).join();
@@ -110,9 +108,9 @@ export class PinnedFrame extends Frame {
     if (this.pane.hasFailed) this.#show(this.#index);
   }
 
-  toggleHeat() {
-    if (!this.pin.views.length) return;
-    this.#showsHeat = !this.#showsHeat;
+  /** @param {boolean} isShown */
+  showHeat(isShown) {
+    this.#showsHeat = isShown;
     this.#finding = state.finding ?? this.#finding;
     return this.#loadHeat();
   }
@@ -164,7 +162,7 @@ export class PinnedFrame extends Frame {
   }
 
   #showHeatControls() {
-    press(this.#heatButton, this.#showsHeat);
+    press(this.heatButton, this.#showsHeat);
     this.#choice.hidden = !this.#showsHeat || !this.#choice.value;
     this.#changed();
   }

@@ -11,6 +11,7 @@ import { count } from "../words.js";
 
 /** Holds a library case's annotations, which last while it is pinned. */
 export class Sheet {
+  isSaved = false;
   /** @type {Annotation[]} */
   stored = [];
   /** @type {Map<string, Annotation | null>} By id, what has changed since. Null is a removal. */
@@ -32,6 +33,7 @@ export class Sheet {
 }
 
 class SavedSheet extends Sheet {
+  isSaved = true;
   /** @type {?Error} */
   problem = null;
   /** @type {?object[]} The views as this tab shows them, whatever another tab does to them later. */

@@ -72,8 +72,8 @@ export function setUpToolbar(viewer) {
     viewer.changed();
   };
   $("more-tools").onbeforetoggle = () => {
-    const { right, bottom } = $("open-more-tools").getBoundingClientRect();
-    Object.assign($("more-tools").style, { top: `${bottom + 4}px`, left: `${right}px` });
+    const { left, bottom } = $("open-more-tools").getBoundingClientRect();
+    Object.assign($("more-tools").style, { top: `${bottom + 4}px`, left: `min(${left}px, 100vw - 200px)` });
   };
   watch(["study"], () => ($("tools").querySelector("[data-tool=region]").disabled = !state.study));
   $("hide-details").onclick = () => press($("hide-details"), $("room").classList.toggle("teaching"));

@@ -1,7 +1,7 @@
 // The open case's pane, the pinned cases' panes beside it, and what is drawn over them.
 
 import { address, latestOnly } from "../api.js";
-import { $, button, el, fill, isPressed, press } from "../dom.js";
+import { $, button, el, fill, isPressed, option, press } from "../dom.js";
 import { findingNamed, placesOf, placesOfSentence, projectionOf, state, update, watch } from "../state.js";
 import { capital, placeWords } from "../words.js";
 import { arrange, setUpArrangement } from "./arrange.js";
@@ -44,6 +44,7 @@ const viewer = {
     for (const { pane } of frames()) {
       pane.crosshair = null;
       pane.own.sketch.cancel();
+      pane.own.sketch.selectedId = null;
     }
     regionTool.cancel();
   },
@@ -51,7 +52,7 @@ const viewer = {
     const active = viewer.active();
     offerRatio(currentTool() === "ratio");
     const box = regionTool.box ?? (state.region?.view === state.view && state.region.box);
-    main.regions = [...places, ...(box ? [{ box, label: !regionTool.box && "Searching by this region", isSearch: true }] : [])];
+    main.regions = [...places, ...(box ? [{ box, label: !regionTool.box && "Search region", isSearch: true }] : [])];
     link();
     for (const { pane } of frames()) {
       pane.hidesAnnotations = isPressed($("hide-annotations"));
@@ -69,7 +70,7 @@ function link() {
   const panes = frames().map(({ pane }) => pane);
   const shown = panes.filter((pane) => pane.picture && (pane !== main || state.analysis));
   if (isLinked && shown.length > 1) for (const pane of shown) findLungs(pane, viewer.changed);
-  const first = isLinked && shown.find((pane) => pane.own.lungs);
+  const first = isLinked && !state.enlarged && shown.find((pane) => pane.own.lungs);
   for (const pane of panes) {
     pane.leader = isLinked && pane !== main ? main : null;
     pane.alignedTo = first && pane !== first && pane.own.lungs ? first : null;
@@ -90,7 +91,11 @@ export const preload = (views) => views.slice(0, VIEWS_PRELOADED).forEach((view)
 
 export const nextView = () => activeFrame().nextView();
 
-export const toggleHeat = () => (activeFrame() === own ? pinned : [activeFrame()]).forEach((frame) => frame.toggleHeat());
+/** From the open case's pane, it is that of every pane. */
+export function toggleHeat() {
+  const isShown = !isPressed(activeFrame().heatButton);
+  for (const frame of activeFrame() === own ? frames() : [activeFrame()]) frame.showHeat(isShown);
+}
 
 export function toggleEnlarged(frame = activeFrame()) {
   if (frames().length > 1) update({ pane: frame.id, enlarged: !state.enlarged });
@@ -162,7 +167,7 @@ function showPins() {
 
 function showFrames() {
   if (!frames().includes(own)) own.node.hidden = true;
-  for (const frame of frames()) frame.mark(frame === activeFrame(), state.enlarged);
+  for (const frame of frames()) frame.mark(frame === activeFrame(), state.enlarged, frames().length > 1);
   arrange(state.enlarged ? 1 : frames().length, state.enlarged ? activeFrame() !== own : pinned.length > 0);
   viewer.changed();
 }
@@ -188,9 +193,13 @@ function showOverlays() {
   main.heat = heat && { ...heat };
   for (const { pane } of frames()) if (pane.heat) pane.heat.opacity = $("opacity").value / 100;
   places = regions().filter(({ view }) => view === state.view);
-  $("heat").hidden = !heat;
+  // The menu keeps the focus while the next map is on its way.
+  $("heat").hidden = !heat && !(state.finding && $("heat").contains(document.activeElement));
+  press(own.heatButton, state.finding);
   viewer.changed();
 }
+
+const likeliestFirst = () => (state.analysis?.findings ?? []).toSorted((a, b) => b.present - a.present || (a.status === "not assessed") - (b.status === "not assessed") || b.probability - a.probability);
 
 async function loadHeatMaps() {
   const { finding, study } = state;
@@ -201,6 +210,8 @@ async function loadHeatMaps() {
   if (!grids || finding !== state.finding || study !== state.study) return;
   heatMaps = grids.map((grid) => ({ grid, picture: heatPicture(grid) }));
   $("heat-name").textContent = capital(finding);
+  fill($("heat-finding"), likeliestFirst().map(({ name }) => option(name, capital(name))));
+  $("heat-finding").value = finding;
   showOverlays();
 }
 
@@ -213,6 +224,7 @@ function toggleLink() {
 export function setUpViewer() {
   own = attach(new Frame("Radiograph", toggleEnlarged));
   own.nextView = () => state.study && update({ view: (state.view + 1) % state.study.views.length });
+  own.showHeat = (isShown) => update({ finding: (isShown && likeliestFirst()[0]?.name) || null });
   main = own.pane;
   Object.assign(viewer, marking(main, viewer));
   $("panes").append(own.node);
@@ -224,6 +236,7 @@ export function setUpViewer() {
   setUpSheets({ changed: viewer.changed, inUse: () => [sheet, ...pinned.map((frame) => frame.sheet)] });
   $("link").onclick = toggleLink;
   $("opacity").oninput = showOverlays;
+  $("heat-finding").onchange = () => update({ finding: $("heat-finding").value });
   $("hide-heat").onclick = () => update({ finding: null });
   watch(["study"], () => {
     main.forget();
