@@ -39,7 +39,7 @@ def test_a_teacher_exports_a_case_and_a_trainee_reads_it_in_another_home(
     room.drag((0.5, 0.3), (-0.05, -0.05), teaching.locator(".sheet"))
     teaching.get_by_label("Include image 1").check()
     name, content = room.download(lambda: press(teaching, "Checked: export"))
-    picture = np.asarray(PIL.Image.open(ZipFile(io.BytesIO(content)).open("1-1.png")))
+    picture = np.asarray(PIL.Image.open(io.BytesIO(ZipFile(io.BytesIO(content)).read("1-1.png"))))
     assert name == "pleura.teaching" and picture[:70, :95].max() == 0 and picture[90:].min() > 0
 
     press(teaching, "Checked")
