@@ -24,7 +24,7 @@ const LINE_HEIGHT = 15;
 const WIDEST_TEXT = 220;
 const ARROW_HEAD = 11;
 const REACH = 8;
-const SMALL_CANVAS = 360;
+const NARROW_CANVAS = 420;
 const BRIEF_TEXT = 14;
 
 /** @type {<T>(points: T[]) => T[][]} */
@@ -151,7 +151,7 @@ function labelsOf(annotation, points, scale, isBrief) {
  * @param {Annotation[]} annotations Those of one view.
  * @param {DOMMatrix} toScreen From the picture's pixels to the context's units.
  * @param {Scale} scale
- * @param {Annotation} [selected] It gets a ring round each of its points, and its whole label on a small canvas.
+ * @param {Annotation} [selected] It gets a ring round each of its points, and its whole label on a narrow canvas.
  * @returns {Drawn[]}
  */
 export function drawAnnotations(context, annotations, toScreen, scale, selected) {
@@ -165,13 +165,13 @@ export function drawAnnotations(context, annotations, toScreen, scale, selected)
     Object.assign(context, { strokeStyle: COLOURS[annotation.kind], lineWidth: 1.5 }).stroke(path);
     return { annotation, points };
   });
-  const isSmall = Math.min(...Object.values(roomOf(context))) < SMALL_CANVAS;
+  const isNarrow = roomOf(context).width < NARROW_CANVAS;
   /** @type {DOMRect[]} */
   const taken = [];
   // After all the lines, so that none runs through a number.
   const drawn = placed.map(({ annotation, points }) => {
     const first = taken.length;
-    for (const label of labelsOf(annotation, points, scale, isSmall && annotation !== selected)) {
+    for (const label of labelsOf(annotation, points, scale, isNarrow && annotation !== selected)) {
       if (label[0]) taken.push(drawLabel(context, ...label, COLOURS[annotation.kind], taken));
     }
     return { annotation, points, labels: taken.slice(first) };

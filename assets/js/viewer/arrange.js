@@ -6,7 +6,8 @@ import { clamp } from "./display.js";
 
 const BAR = 28;
 const NARROWEST_REPORT = 240;
-const LOWEST_REPORTS = 120;
+// In square pixels: the differences and the Impression.
+const LEAST_REPORT = 45_000;
 
 let panes = 1;
 let hasReports = false;
@@ -24,7 +25,7 @@ function bestLayout(width, height) {
   });
   if (panes > 1 && width / panes >= NARROWEST_REPORT) {
     // A chest is a little taller than it is wide. The reports get what it cannot use.
-    const stage = Math.min(height - Math.max(LOWEST_REPORTS, 0.3 * height), (1.2 * width) / panes + BAR);
+    const stage = Math.min(height - Math.max(LEAST_REPORT / (width / panes), 0.3 * height), (1.2 * width) / panes + BAR);
     layouts.unshift({ reports: "below", columns: panes, size: height - stage, picture: 1.1 * Math.min(width / panes, stage - BAR) });
   }
   return layouts.reduce((best, layout) => (layout.picture > best.picture + 1 ? layout : best));

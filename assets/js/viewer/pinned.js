@@ -26,7 +26,7 @@ import { Sheet, sheetOf } from "./sheet.js";
  * @property {boolean} [named]
  */
 
-const NO_PICTURE = "This case's picture is not on this machine.";
+const NO_PICTURE = "No picture on this machine";
 
 /**
  * What the model makes of one picture: its `lungs`, its `findings`, and the `heat` of the one that is asked for.
