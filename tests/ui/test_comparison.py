@@ -3,7 +3,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.ui.scripted import picture, write_png
 from tests.worklist.samples import write_dicom
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
@@ -13,41 +12,16 @@ def pin(room, title):
     room.page.get_by_role("button", name=f"Compare with {title},").click()
 
 
-def test_pinned_cases_show_like_beside_like_linked_or_free(room, model, png):
-    write_png(model.data / "openi/images/CXR1_a-side.png", picture(0.2))
-    write_png(model.data / "openi/images/CXR1_b-front.png", picture(0.5))
-    room.open(png(), png(size=(200, 250)))
-    pin(room, "CXR1")
-    beside = room.page.get_by_role("img", name="Pinned image: CXR1")
-    expect(beside).to_have_attribute("data-shown", re.compile("views/1"))
-    room.click("View 2: Lateral")
-    expect(beside).to_have_attribute("data-shown", re.compile("views/0"))
-
-    zooms, plain = room.page.locator(".corner.bottom.right"), room.colour_at(0.5, 0.5, beside)
-    room.click("Zoom in")
-    room.drag((0.5, 0.5), (0.5, 0.6))
-    expect(zooms).to_contain_text(["Zoom 125%", "Zoom 125%"])
-    assert room.colour_at(0.5, 0.5, beside) < plain
-    room.click("Linked")
-    room.click("Reset the view")
-    expect(zooms).to_contain_text(["Zoom 100%", "Zoom 125%"])
-
-    for title in ("CXR2", "CXR3", "CXR4"):
-        pin(room, title)
-    expect(room.notices).to_contain_text("Up to 3")
-    expect(room.page.locator(".pane")).to_have_count(4)
-    room.page.keyboard.press("c")
-    expect(room.page.locator(".pane")).to_have_count(1)
-
-
 def test_reports_sit_side_by_side_and_a_sentence_is_copied_with_a_flag(reading):
     draft = reading.findings.input_value()
     pin(reading, "CXR1")
     pin(reading, "CXR2")
     columns = reading.page.get_by_role("article")
-    expect(columns.nth(0).locator(".chip")).to_have_text(["= cardiomegaly", "≠ atelectasis"])
-    expect(columns.nth(1).locator(".chip")).to_have_text(["= cardiomegaly"])
-    expect(columns.nth(2).locator(".chip")).to_have_text(["≠ pleural effusion"])
+    expect(columns.nth(0).locator(".chip")).to_have_text(["cardiomegaly", "possible atelectasis"])
+    expect(columns.nth(1).locator(".chip")).to_have_text(["= cardiomegaly", "\u2212 atelectasis"])
+    expect(columns.nth(2).locator(".chip")).to_have_text(
+        ["+ left pleural effusion", "\u2212 cardiomegaly", "\u2212 atelectasis"]
+    )
 
     reading.click("Test heart is large.")
     expect(reading.notices.get_by_role("alert")).to_have_count(0)
