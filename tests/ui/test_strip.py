@@ -1,6 +1,7 @@
 """The strip of similar cases: its cards, its searches, and browsing the library."""
 
 import re
+from itertools import repeat
 
 import pytest
 from playwright.sync_api import expect
@@ -9,6 +10,7 @@ from medassist import Assistant
 from medassist.serving.users import Users
 from tests.serving.clients import PASSWORD
 from tests.ui.scripted import ALIKE, picture, write_png
+from tests.worklist.samples import wait_until
 
 _MARKS = """async (statements) => {
     const { chestDiagram } = await import("/room/assets/js/diagram.js");
@@ -160,6 +162,19 @@ def test_adding_is_offered_only_with_a_folder_and_not_to_trainees_or_visitors(se
         assert api.get(f"{url}room/library").json()["addable"] == []
         for action in ("add", "stop"):
             assert who in api.post(f"{url}room/library/{action}").json()["error"]
+
+
+def test_adding_tells_its_progress_and_can_be_stopped(api, model, monkeypatch):
+    monkeypatch.setattr("medassist.ui.additions.add_collection", lambda *_: repeat((8, 100)))
+    model.model = None
+    for folder in ("nih", "roco-chest"):
+        (model.data / folder).mkdir(parents=True)
+    api.post("library/add")
+    halfway = {"running": True, "title": "NIH", "done": 8, "total": 100, "error": ""}
+    wait_until(lambda: api.get("status").json()["additions"] == halfway)
+    api.post("library/stop")
+    assert not api.get("status").json()["additions"]["running"]
+    assert api.get("library").json()["addable"] == ["NIH", "ROCO"]
 
 
 def test_a_bad_search_is_explained(api, png):
