@@ -16,7 +16,7 @@ from medassist.worklist.errors import log_fault
 
 MAX_BODY = 16 * 2**20
 # Each limits an upload as it arrives.
-_UPLOADS = ("/room/import", "/api/studies", "/gradio_api/upload")
+_UPLOADS = ("/room/teaching/import", "/room/import", "/api/studies", "/gradio_api/upload")
 _OURS = re.compile(r"/((room|api)/.*|login|logout)")
 # Of Gradio, only the page, its code and its queue: no proxy, history or monitoring.
 # The upload and the file are ours, and any other path or method there would reach Gradio's.
