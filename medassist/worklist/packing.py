@@ -21,12 +21,12 @@ _NO_STEP = np.uint16(128)
 def pack(levels: Levels, file: BinaryIO) -> None:
     used = np.zeros(2**16, bool)
     for rows in strips(levels):
-        used[levels[rows]] = True
+        used[levels[rows].ravel().astype(np.intp)] = True
     rank_of = (np.cumsum(used) - 1).astype(np.uint16)
     # Low bytes apart from high ones, which are nearly all alike.
     planes = np.empty((2, *levels.shape), np.uint8)
     for rows in strips(levels):
-        steps = imagecodecs.delta_encode(rank_of[levels[rows]]) + _NO_STEP
+        steps = imagecodecs.delta_encode(rank_of.take(levels[rows], mode="wrap")) + _NO_STEP
         planes[0, rows], planes[1, rows] = steps & 255, steps >> 8
     packed = np.frombuffer(imagecodecs.zstd_encode(planes.tobytes(), level=1), np.uint8)
     np.savez(file, shape=levels.shape, greys=np.flatnonzero(used).astype(np.uint16), planes=packed)
@@ -38,5 +38,5 @@ def unpack(path: Path) -> Levels:
         planes = np.frombuffer(imagecodecs.zstd_decode(stored["planes"]), np.uint8).reshape(2, *levels.shape)
     for rows in strips(levels):
         steps = planes[1, rows].astype(np.uint16) << 8 | planes[0, rows]
-        levels[rows] = greys[imagecodecs.delta_decode(steps - _NO_STEP)]
+        levels[rows] = greys.take(imagecodecs.delta_decode(steps - _NO_STEP))
     return levels

@@ -6,6 +6,7 @@ It holds the view as the viewer shows it. A second file says where any overlay i
 import os
 import shutil
 import zlib
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
@@ -24,6 +25,9 @@ WHITE = 65535
 _PACKED, _OVERLAY = ".npz", ".overlay.npz"
 # As version 1 of the worklist stored them.
 _PLAIN = ".npy"
+# A study is usually opened as soon as it has arrived, and unpacking it would be a tenth of that work.
+_JUST_STAGED: deque[tuple[str, int, Levels]] = deque(maxlen=6)
+_LARGEST_KEPT = 3000 * 3000
 
 
 def stage(pixels: Pixels, folder: Path, overlay: Mask | None = None) -> str:
@@ -36,6 +40,8 @@ def stage(pixels: Pixels, folder: Path, overlay: Mask | None = None) -> str:
     path = folder / f"{digest_of(levels)}{_PACKED}"
     with _written(path) as file:
         pack(levels, file)
+    if levels.size <= _LARGEST_KEPT:
+        _JUST_STAGED.append((path.stem, zlib.crc32(path.read_bytes()), levels))
     if overlay is not None:
         with _written(path.with_suffix(_OVERLAY)) as file:
             np.savez_compressed(file, overlay=overlay, under=under)
@@ -103,13 +109,14 @@ class PixelStore:
         return (folder.name for folder in folders if not self._marker(folder.name).exists())
 
     def remove(self, case_id: str) -> None:
+        _JUST_STAGED.clear()
         if (self._folder / case_id).exists():
             shutil.rmtree(self._folder / case_id)
 
     def read(self, case_id: str, digest: str) -> Levels:
         path = self._folder / case_id / f"{digest}{_PACKED}"
         with _reading():
-            return unpack(path) if path.exists() else np.load(path.with_suffix(_PLAIN), allow_pickle=False)
+            return _unpacked(path) if path.exists() else np.load(path.with_suffix(_PLAIN), allow_pickle=False)
 
     def read_apart(self, case_id: str, digest: str) -> tuple[Levels, Mask | None]:
         """The view without its overlay, and the overlay."""
@@ -123,6 +130,14 @@ class PixelStore:
 
     def _marker(self, case_id: str) -> Path:
         return self._folder / f"{case_id}.unsettled"
+
+
+def _unpacked(path: Path) -> Levels:
+    for digest, checksum, levels in _JUST_STAGED.copy():
+        # Memory must not hide that the file is damaged.
+        if digest == path.stem and checksum == zlib.crc32(path.read_bytes()):
+            return levels.copy()
+    return unpack(path)
 
 
 @contextmanager
