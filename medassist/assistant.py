@@ -20,7 +20,7 @@ from medassist.library.importing import embedding_of
 from medassist.library.library import Library
 from medassist.library.query import Query
 from medassist.library.regions import patch_of
-from medassist.library.store import Entry
+from medassist.library.store import Embedding, Entry
 from medassist.locations import CHECKPOINTS, data_folder, home_folder
 from medassist.models.checkpoint import load_checkpoint, load_reliability
 from medassist.models.device import choose_device
@@ -65,7 +65,10 @@ class Assistant:
         parts = (self.system, self.model, self.second_reader)
         self.model_version = "+".join(part.version for part in parts if part)
         self.library = Library(self.home / "library", self.data, loaded.version, DIMENSIONS)
-        shipped = {study: vector.numpy() for study, vector in loaded.embeddings.items()}
+        shipped = {
+            study: Embedding(vector.numpy(), loaded.regions.get(study))
+            for study, vector in loaded.embeddings.items()
+        }
         self.library.bring_up_to_date(
             shipped, lambda paths: embedding_of(self.model, self.model.look(read_case(paths).views))
         )
@@ -176,7 +179,7 @@ class Assistant:
         if not k:
             return ()
         vector = self._tensors(analysis)["embedding"]
-        patch = patch_of(analysis, region) if region else None
+        patch = patch_of(analysis, region, self.model.retriever) if region else None
         return self.library.nearest(vector, k, query, exclude, analysis.overrides, patch)
 
     def opinion(self, case: Case) -> Opinion:

@@ -41,6 +41,15 @@ def displayed_box(box: Sequence[float], crop: Grid, turns: int) -> tuple[float, 
     return left, top, right, bottom
 
 
+def input_box(box: Sequence[float], crop: Grid, turns: int) -> Grid:
+    """The reverse of `displayed_box`."""
+    across, down = np.array(box, np.float32).reshape(2, 2).T
+    for _ in range(turns):
+        across, down = down, 1 - across
+    corners = ((np.stack([across, down], axis=1) - crop[:2]) / (crop[2:] - crop[:2])).clip(0, 1)
+    return np.concatenate([corners.min(0), corners.max(0)], dtype=np.float32)
+
+
 def _blend(start: float, end: float, cells: int) -> NDArray[np.float64]:
     """Each grid line's weights on the cells: a bell curve inside the crop, and nothing outside it."""
     inside = ((np.arange(GRID) + 0.5) / GRID - start) / (end - start)

@@ -17,7 +17,7 @@ from medassist.evaluation.parity import parity_figures
 from medassist.evaluation.places import place_figures, swap_figures
 from medassist.evaluation.plots import save_plots
 from medassist.evaluation.readings import read_all
-from medassist.evaluation.retrieval import retrieval_figures
+from medassist.evaluation.retrieval import region_figures, retrieval_figures
 from medassist.evaluation.robustness import robustness_figures
 from medassist.evaluation.tables import save_tables
 from medassist.evaluation.tagging import (
@@ -49,6 +49,7 @@ def evaluate(assistant: Assistant, records: Sequence[Record], split: str, out: P
     openi, nih, roco, rsna, others = (read_all(assistant, own, name) for name, own in scored.items())
     # Boxes are few, so that the published figure takes all those outside `train`.
     boxed = [record for record in part("nih", "val") if record.boxes and record.paths and split == "test"]
+    with_boxes = nih + read_all(assistant, boxed, "boxes")
     train, chests = part("openi", "train"), openi + nih + roco + rsna
     assessed = len(assistant.model.thresholds)
     figures = [
@@ -59,13 +60,14 @@ def evaluate(assistant: Assistant, records: Sequence[Record], split: str, out: P
         *swap_figures(assistant, chests),
         *outline_figures(assistant.model, [record for record in part("anatomy", split) if record.paths]),
         *retrieval_figures(openi, train),
+        *region_figures(assistant, with_boxes),
         *overlap_figures(openi, train, part("openi", "val")),
         *tag_figures(openi, train),
         *nih_figures(nih),
         *roco_figures(roco),
         *rsna_figures(rsna),
         *(figure for own in (openi, nih, roco, rsna) for figure in second_reader_figures(own)),
-        *heat_map_figures(nih + read_all(assistant, boxed, "boxes"), part("nih", "train")),
+        *heat_map_figures(with_boxes, part("nih", "train")),
         *heat_map_figures(rsna, part("rsna", "train")),
         *acceptance_figures(chests + others),
         *orientation_figures(assistant, openi[:_ALTERED_CASES]),

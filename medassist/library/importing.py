@@ -11,6 +11,7 @@ from medassist.imaging import read_image
 from medassist.imaging.case import Case
 from medassist.library.store import Embedding, Entry
 from medassist.models.model import Model, SeenView
+from medassist.models.region_map import pack_regions
 from medassist.triage import triage
 
 if TYPE_CHECKING:
@@ -37,7 +38,12 @@ class Outcome:
 
 
 def embedding_of(model: Model, views: Sequence[SeenView]) -> Embedding:
-    return Embedding(model.embed(views))
+    """Its regions are those of the first frontal view, which the library also shows first."""
+    frontal = next((view for view in views if view.check.projection == "frontal"), None)
+    if not (frontal and model.retriever):
+        return Embedding(model.embed(views))
+    cells, turns = model.retriever.cells(frontal.sight), frontal.check.correction.quarter_turns
+    return Embedding(model.embed(views), pack_regions(cells, frontal.crop, turns))
 
 
 def add_records(

@@ -87,7 +87,7 @@ class Entry:
 class Embedding:
     vector: NDArray[np.float32]
     regions: bytes | None = None
-    """A packed `RegionMap`, if the case has a frontal view and the model can search by region."""
+    """From `pack_regions`, if the case has a frontal view and the model can search by region."""
 
     @classmethod
     def of(cls, given: "Embedding | NDArray[np.float32]") -> "Embedding":
@@ -187,10 +187,9 @@ class Store:
                 db.executemany("UPDATE cases SET statements = ?2 WHERE number = ?1", read.items())
         return [(each, _loaded(stated or read.get(each, "[]"))) for each, stated in rows]
 
-    def regions_of(self, numbers: Sequence[int]) -> list[tuple[int, bytes]]:
-        query = (
-            "SELECT number, map FROM regions WHERE model = ? AND number IN (SELECT value FROM json_each(?))"
-        )
+    def regions_of(self, numbers: Sequence[int]) -> list[tuple[int, int, bytes]]:
+        query = "SELECT number, mask, map FROM regions JOIN embeddings USING (number, model)"
+        query += " WHERE model = ? AND number IN (SELECT value FROM json_each(?))"
         return self._rows(query, self._model, json.dumps(numbers))
 
     def embeddings_after(self, arrival: int, limit: int) -> list[tuple[int, int, int, bytes]]:

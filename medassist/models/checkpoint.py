@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -72,6 +72,8 @@ class Checkpoint:
     embeddings: Mapping[str, Tensor]
     """Of the training studies of Open-i, by id."""
     version: str = "unsaved"
+    regions: Mapping[str, bytes] = field(default_factory=dict)
+    """The packed cell vectors of those studies that have a frontal view."""
 
     def part(self, prefix: str) -> dict[str, Tensor]:
         start = f"{prefix}."
@@ -87,6 +89,10 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
     ids = torch.tensor(list("\n".join(checkpoint.embeddings).encode()), dtype=torch.uint8)
     vectors = list(checkpoint.embeddings.values())
     library = {"ids": ids, "embeddings": _halved(torch.stack(vectors) if vectors else torch.zeros(0))}
+    if checkpoint.regions:
+        blank = bytes(len(next(iter(checkpoint.regions.values()))))
+        rows = bytearray().join(checkpoint.regions.get(study, blank) for study in checkpoint.embeddings)
+        library["regions"] = torch.frombuffer(rows, dtype=torch.uint8).view(len(vectors), -1)
     write_atomically(folder / _WEIGHTS, weights)
     write_atomically(folder / _LIBRARY, save(library))
     write_atomically(
@@ -107,7 +113,9 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         weights, library = (load((folder / name).read_bytes()) for name in (_WEIGHTS, _LIBRARY))
         ids = library["ids"].numpy().tobytes().decode().splitlines()
         embeddings = dict(zip(ids, library["embeddings"].float(), strict=True))
-        return _in_our_vocabulary(Checkpoint(settings, weights, embeddings, described["version"]))
+        rows = zip(ids, library["regions"].numpy(), strict=True) if "regions" in library else ()
+        regions = {study: row.tobytes() for study, row in rows if row.any()}
+        return _in_our_vocabulary(Checkpoint(settings, weights, embeddings, described["version"], regions))
     except (OSError, KeyError, IndexError, TypeError, ValueError, SafetensorError) as error:
         raise MedAssistError(f"The checkpoint in {folder} is damaged or incomplete: {error}") from error
 
@@ -137,6 +145,11 @@ def _in_our_vocabulary(checkpoint: Checkpoint) -> Checkpoint:
         if name.startswith("encoder.") and ".tagger." in name:
             silent = torch.full_like(value[:1], NEVER if name.endswith(".bias") else 0)
             weights[name] = torch.cat([value, silent])[rows]
+    if (boxes := weights.get("retriever.findings")) is not None:
+        silent = torch.zeros_like(boxes[:1])
+        silent[0, -1] = NEVER
+        own = positions(FINDINGS, settings.labels[: len(boxes)])
+        weights["retriever.findings"] = torch.cat([boxes, silent])[own]
     unknown = Calibration(0, 1, 0, 0.5, False, None, {}, (0, 0, 1, 1))
     calibrations = {name: settings.calibrations.get(name, unknown) for name in FINDINGS}
     return replace(

@@ -1,4 +1,4 @@
-"""Where a view lies among chest radiographs: for retrieval, and for telling that it is none."""
+"""Where a view lies among chest radiographs: to tell that it is none, and for older checkpoints' search."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

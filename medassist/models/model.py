@@ -18,6 +18,7 @@ from medassist.models.checks import check_view, likely_corrections, needed_corre
 from medassist.models.embedding import Appearance
 from medassist.models.encoder import BEDSIDE, CHEST, LATERAL
 from medassist.models.preprocess import ModelInput, prepare
+from medassist.models.retrieval import Retriever
 from medassist.models.tagger import Floats, by_projection, probabilities, projection_logits
 from medassist.models.vision import Sight, Vision
 
@@ -62,6 +63,9 @@ class Model:
         self.appearance = Appearance(
             **{name: value.float() for name, value in checkpoint.part("appearance").items()}
         )
+        learnt = {name: value.float() for name, value in checkpoint.part("retriever").items()}
+        # A checkpoint without one is searched by its findings' probabilities, and not by region.
+        self.retriever = Retriever(**learnt) if learnt else None
         # The decoder stays on the CPU: its steps are tiny, and no word then waits for a GPU.
         decoder = checkpoint.part("captioner")
         self.captioner = Captioner(
@@ -83,10 +87,14 @@ class Model:
         """All that drafting, searching and heat maps need of a case."""
         sights = [view.sight for view, use in zip(views, used, strict=True) if use]
         logits, main = projection_logits(sights, self.settings.ratio_weight), by_projection(sights)[0][0]
-        return view_tensors(views, [view.sight for view in views].index(main), self.captioner) | {
-            "logits": logits,
-            "embedding": self.appearance.embed(sights, probabilities(logits, self.settings.calibrations)),
-        }
+        tensors = view_tensors(views, [view.sight for view in views].index(main), self.captioner)
+        if self.retriever:
+            tensors["embedding"] = self.retriever.embed(sights)
+            tensors["cells"] = np.stack([self.retriever.cells(view.sight) for view in views])
+        else:
+            chances = probabilities(logits, self.settings.calibrations)
+            tensors["embedding"] = self.appearance.embed(sights, chances)
+        return tensors | {"logits": logits}
 
     def ratio(self, view: SeenView, number: int, image: Image) -> Ratio | None:
         """Of the case's view `number`, if that is frontal and its heart and lungs can be outlined."""

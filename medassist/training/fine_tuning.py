@@ -22,7 +22,7 @@ from medassist.training.captioning import train_captioner
 from medassist.training.examples import Batch, Examples, TaggingLoss
 from medassist.training.images import fingerprint, load_images
 from medassist.training.loop import Schedule, fit
-from medassist.training.pipeline import as_shipped, library_embeddings
+from medassist.training.pipeline import as_shipped, library_embeddings, with_retriever
 from medassist.training.studies import Study, look_at
 
 EPOCHS = 4
@@ -81,6 +81,8 @@ def fine_tune(
     for prefix, own in (("encoder", encoder), ("captioner", captioner.state_dict())):
         weights |= {f"{prefix}.{name}": value for name, value in own.items()}
     settings = replace(parent.settings, calibrations=calibrations)
+    if model.retriever:
+        return with_retriever(Checkpoint(settings, weights, {}), model.retriever, embedded)
     return Checkpoint(settings, weights, library_embeddings(embedded, model.appearance, calibrations))
 
 

@@ -13,6 +13,7 @@ from medassist.errors import MedAssistError
 from medassist.models.checkpoint import LABELS, Calibration, Checkpoint, Settings, load_checkpoint
 from medassist.models.embedding import Appearance
 from medassist.models.encoder import Encoder
+from medassist.models.retrieval import Retriever
 from medassist.models.tagger import probabilities
 from medassist.models.vision import Vision
 from medassist.training.calibration import calibrate, ratio_weight
@@ -23,6 +24,7 @@ from medassist.training.gate import gate_limits
 from medassist.training.images import load_images
 from medassist.training.placing import fit_places
 from medassist.training.recipes import Recipe, StagedRecipe
+from medassist.training.retrieval import library_regions, train_retriever
 from medassist.training.stages import Weights, train_stage
 from medassist.training.studies import Study, look_at
 from medassist.training.targets import label_names
@@ -98,6 +100,7 @@ def needed(records: Sequence[Record]) -> list[Record]:
         for number, record in enumerate(records)
         if record.split == "val"
         or record.collection == "openi"
+        or (record.collection == "nih" and record.boxes)
         or number % _APPEARANCE_STEP == 0
         or any((name, "severity") in record.qualifiers for name in ("pleural effusion", "pneumothorax"))
     ]
@@ -146,7 +149,21 @@ def assemble(
     )
     parts = {"encoder": encoder, "captioner": captioner.state_dict(), "appearance": asdict(appearance)}
     weights = {f"{prefix}.{name}": value for prefix, own in parts.items() for name, value in own.items()}
-    return Checkpoint(settings, weights, library_embeddings(library, appearance, calibrations))
+    if not regional:
+        return Checkpoint(settings, weights, library_embeddings(library, appearance, calibrations))
+    boxed = [study for study in part("train", "nih") if study.record.boxes]
+    retriever = train_retriever(library, boxed, work / "retriever.safetensors")
+    return with_retriever(Checkpoint(settings, weights, {}), retriever, library)
+
+
+def with_retriever(checkpoint: Checkpoint, retriever: Retriever, library: Sequence[Study]) -> Checkpoint:
+    own = {f"retriever.{name}": value for name, value in asdict(retriever).items()}
+    return replace(
+        checkpoint,
+        weights={**checkpoint.weights, **own},
+        embeddings={study.record.id: torch.from_numpy(retriever.embed(study.sights)) for study in library},
+        regions=library_regions(library, retriever),
+    )
 
 
 def library_embeddings(

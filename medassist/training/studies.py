@@ -20,6 +20,8 @@ class Study:
     record: Record
     sights: Sequence[Sight]
     ratio_weight: float = 0.0
+    crop: Sequence[float] = (0, 0, 1, 1)
+    """The part of its main view that the encoder saw."""
 
     @cached_property
     def logits(self) -> Floats:
@@ -38,5 +40,7 @@ def look_at(records: Sequence[Record], vision: Vision, size: int, cache: Path) -
         for grey in tqdm(images.grey.split(64), "encoding", mininterval=1)
         for sight in vision.see(grey)
     ]
+    crops = dict(zip(sights, images.crops.tolist(), strict=True))
     rows = groupby(zip(images.records, sights, strict=True), key=lambda row: row[0])
-    return [Study(record, [sight for _, sight in own]) for record, own in rows]
+    studies = (Study(record, [sight for _, sight in own]) for record, own in rows)
+    return [replace(study, crop=crops[study.main]) for study in studies]

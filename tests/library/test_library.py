@@ -58,7 +58,7 @@ def test_an_own_case_is_found_follows_a_new_model_and_can_be_erased(tmp_path, ch
         first.remove_from_library(first.analyze(case).neighbours[1].id)
 
     shipped = load_checkpoint(CHECKPOINTS)
-    turned = {**shipped.weights, "appearance.axes": -shipped.weights["appearance.axes"]}
+    turned = {**shipped.weights, "retriever.weight": -shipped.weights["retriever.weight"]}
     save_checkpoint(replace(shipped, weights=turned), tmp_path / "other")
     second = Assistant(home, device="cpu", checkpoint=tmp_path / "other")
     old, new = (each.analyze(case) for each in (first, second))

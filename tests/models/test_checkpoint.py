@@ -24,6 +24,7 @@ def test_a_checkpoint_survives_saving(tmp_path):
         shipped.settings,
         list(shipped.embeddings),
     )
+    assert again.regions == shipped.regions != {}
 
 
 def test_a_pickle_is_never_run(copy, tmp_path):

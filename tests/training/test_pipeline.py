@@ -94,6 +94,12 @@ def test_a_further_stage_gives_a_checkpoint_with_outlines_and_places(
     scored = [record for record in few_records if record.collection != "openi" or int(record.id[3:]) % 3 == 0]
     values = {each.row: each.value for each in evaluate(assistant, scored, "val", tmp_path / "figures")}
     assert checkpoint.settings.sides and values["Dice of the lungs"] > 0.5
+    losses = load_file(next(tmp_path.glob("work/*/retriever.safetensors")))["losses"]
+    assert (
+        losses[-1] < losses[0]
+        and set(checkpoint.regions) <= set(checkpoint.embeddings)
+        and checkpoint.regions
+    )
 
 
 def test_training_and_scoring_without_images_say_what_is_missing(capsys, tmp_path):
