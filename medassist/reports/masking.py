@@ -10,6 +10,8 @@ from medassist.reports.key_images import KeyImage, key_images
 
 Box = tuple[float, float, float, float]
 MOST_MASKS = 100
+# A drag must start inside the picture, so it would leave a strip of any name that touches the edge.
+_NEAR_AN_EDGE = 0.025
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def cleared_images(images: Sequence[Image], checked: Sequence[CheckedImage]) -> 
 def _masked(image: Image, masks: Sequence[Box]) -> Image:
     pixels = image.pixels.copy()
     rows, columns = pixels.shape
-    for left, top, right, bottom in masks:
+    for mask in masks:
+        left, top = (0 if edge < _NEAR_AN_EDGE else edge for edge in mask[:2])
+        right, bottom = (1 if edge > 1 - _NEAR_AN_EDGE else edge for edge in mask[2:])
         pixels[floor(top * rows) : ceil(bottom * rows), floor(left * columns) : ceil(right * columns)] = 0
     return replace(image, pixels=pixels, overlay=None)

@@ -18,7 +18,6 @@ from medassist.worklist import Conflict, Worklist
 from medassist.worklist.annotations import MAX_TEXT
 
 _POSITIONS = ("PA", "AP", "LL", "RL", "LLD", "RLD", "LLO", "RLO", "LAT", "LATERAL")
-_NEAR_AN_EDGE = 0.025
 _CHANGED = "The case has changed since you opened it. Open it again."
 
 
@@ -83,7 +82,9 @@ class OwnCase:
         if not clearance.images:
             raise MedAssistError("Tick at least one image.")
         cleared_images(self.unmasked_images(), clearance.images)
-        return replace(clearance, images=tuple(map(_to_the_edges, clearance.images)))
+        return replace(
+            clearance, images=tuple(CheckedImage(each.view, each.masks) for each in clearance.images)
+        )
 
     def unmasked_images(self) -> tuple[Image, ...]:
         images = self._worklist.case(self.case_id).views[: len(self._anchors)]
@@ -129,19 +130,6 @@ class OwnCase:
     def _digest(self, text: str) -> str:
         # The salt is deleted with the case, so a short note cannot be guessed from its digest afterwards.
         return sha256(ascii((self._salt, text)).encode()).hexdigest()
-
-
-def _to_the_edges(image: CheckedImage) -> CheckedImage:
-    """A drag must start inside the picture, so it leaves a strip of any name that touches the edge."""
-
-    def moved(place: float, edge: float) -> float:
-        return edge if abs(place - edge) < _NEAR_AN_EDGE else place
-
-    masks = (
-        (moved(left, 0), moved(top, 0), moved(right, 1), moved(low, 1))
-        for left, top, right, low in image.masks
-    )
-    return CheckedImage(image.view, tuple(masks))
 
 
 def _view(header: Header, reduction: int) -> TeachingView:

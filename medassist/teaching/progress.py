@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from scipy.stats import binomtest
-
 from medassist.findings.vocabulary import FINDINGS
 from medassist.teaching.scoring import Mark
 from medassist.teaching.store import transaction
@@ -90,6 +88,8 @@ def _of_all(readings: Iterable[dict[str, str]]) -> Tally:
 
 
 def _tally(label: str, outcomes: Iterable[str]) -> Tally:
+    from scipy.stats import binomtest  # Slow to import, and the page starts without it.
+
     times = Counter(outcomes)
     found, false_calls = times["found"], times["false call"]
     present, interval = found + times["missed"] + times["wrong side"], None

@@ -8,6 +8,7 @@ import pytest
 from medassist.imaging.case import Header, Image, Spacing
 from medassist.reports.exports import export
 from medassist.reports.key_images import key_images
+from medassist.reports.masking import CheckedImage, cleared_images
 from tests.reports.readers import read_docx
 from tests.reports.samples import SIGNED, marked_image
 
@@ -34,3 +35,10 @@ def test_pixels_that_are_not_square_are_stretched():
 def test_the_captions_say_when_views_are_left_out():
     strip = Image(np.zeros((1, 5000), np.float32))
     assert [image.caption for image in key_images((strip,) * 6)] == [f"Image {n} of 6" for n in (1, 2, 3, 4)]
+
+
+def test_a_mask_near_an_edge_leaves_no_strip():
+    (masked,) = cleared_images(
+        [Image(np.ones((100, 100), np.float32))], [CheckedImage(0, ((0.02, 0.5, 0.3, 0.98),))]
+    )
+    assert not masked.pixels[50:, :30].any() and masked.pixels[:50].all() and masked.pixels[:, 30:].all()

@@ -83,7 +83,7 @@ def test_a_button_fetches_the_reference_images(publisher, serve, visit, png):
     room = visit(serve(openi_url=f"{url}/images.tgz"))
     room.open(png())
     room.page.get_by_role("button", name="Compare with CXR1").click()
-    expect(room.page.get_by_text("images are not on this machine")).to_be_visible()
+    expect(room.page.get_by_text("No picture on this machine")).to_be_visible()
     room.click("Fetch the reference images")
     expect(room.page.locator("#references")).to_contain_text("404")
 

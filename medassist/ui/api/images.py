@@ -20,32 +20,32 @@ router = new_router()
 
 @router.get("/cases/{case_id}/views/{view}")
 def case_pixels(desk: TheDesk, case_id: str, view: int) -> Response:
-    return _pixels(desk.worklist.levels(case_id, view))
+    return pixels_response(desk.worklist.levels(case_id, view))
 
 
 @router.get("/cases/{case_id}/views/{view}/thumbnail")
 def case_thumbnail(desk: TheDesk, case_id: str, view: int) -> Response:
-    return _thumbnail(desk.worklist.levels(case_id, view))
+    return thumbnail_response(desk.worklist.levels(case_id, view))
 
 
 @router.get("/references/{reference_id}/views/{view}")
 def reference_pixels(room: TheRoom, reference_id: str, view: int) -> Response:
-    return _pixels(_reference_levels(room, reference_id, view))
+    return pixels_response(_reference_levels(room, reference_id, view))
 
 
 @router.get("/references/{reference_id}/views/{view}/thumbnail")
 def reference_thumbnail(room: TheRoom, reference_id: str, view: int) -> Response:
-    return _thumbnail(_reference_levels(room, reference_id, view))
+    return thumbnail_response(_reference_levels(room, reference_id, view))
 
 
 @router.get("/pictures/{folder}/{name}")
 def own_pixels(room: TheRoom, folder: str, name: str) -> Response:
-    return _pixels(_levels(room.assistant.library.picture(folder, name)))
+    return pixels_response(_levels(room.assistant.library.picture(folder, name)))
 
 
 @router.get("/pictures/{folder}/{name}/thumbnail")
 def own_thumbnail(room: TheRoom, folder: str, name: str) -> Response:
-    return _thumbnail(_levels(room.assistant.library.picture(folder, name)))
+    return thumbnail_response(_levels(room.assistant.library.picture(folder, name)))
 
 
 def _reference_levels(room: Room, reference_id: str, view: int) -> Levels:
@@ -59,13 +59,13 @@ def _levels(path: Path) -> Levels:
     return np.rint(read_image(path).pixels * WHITE).astype(np.uint16)
 
 
-def _pixels(levels: Levels) -> Response:
+def pixels_response(levels: Levels) -> Response:
     """Rows of little-endian 16-bit grey levels."""
     content = memoryview(np.ascontiguousarray(levels, "<u2").data).cast("B")
     return Response(content, media_type="application/octet-stream", headers={"X-Width": str(levels.shape[1])})
 
 
-def _thumbnail(levels: Levels) -> Response:
+def thumbnail_response(levels: Levels) -> Response:
     step = max(1, min(levels.shape) // (3 * _THUMBNAIL))
     picture = Image.fromarray((levels[::step, ::step] >> 8).astype(np.uint8))
     picture.thumbnail((_THUMBNAIL, _THUMBNAIL))

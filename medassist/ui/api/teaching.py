@@ -188,12 +188,12 @@ def clear(collections: ToTeach, number: Number, clearance: Clearance) -> None:
 
 @router.get("/cases/{number}/views/{view}")
 def pixels(collections: ToRead, number: Number, view: int) -> Response:
-    return images._pixels(collections.levels(number, view))
+    return images.pixels_response(collections.levels(number, view))
 
 
 @router.get("/cases/{number}/views/{view}/thumbnail")
 def thumbnail(collections: ToRead, number: Number, view: int) -> Response:
-    return images._thumbnail(collections.levels(number, view))
+    return images.thumbnail_response(collections.levels(number, view))
 
 
 @router.get("/collections/{id}/questions")
