@@ -1,6 +1,7 @@
 """A library of a million cases, made by perturbing the shipped cases' embeddings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,12 +17,17 @@ from medassist.datasets.packaged import example_dicom
 from medassist.imaging import read_case
 from medassist.library.index import Vectors
 from medassist.library.library import Library
+from medassist.library.query import Query
 from medassist.library.store import Entry
 from medassist.models.checkpoint import load_checkpoint
 from medassist.models.embedding import DIMENSIONS
 
 _NEIGHBOURS = 10
 _FILTERS = ("cardiomegaly", "pneumothorax")
+_QUERIES = {
+    'search for "small left effusion"': Query("small left effusion"),
+    "search by finding, side and collection": Query(having=["opacity"], side="right", collection="openi"),
+}
 # A copy lies about as far from its original as the nearest real case does.
 _NOISE = 0.3 / DIMENSIONS**0.5
 
@@ -29,6 +35,7 @@ _NOISE = 0.3 / DIMENSIONS**0.5
 def measure(assistant: Assistant, cases: int = 1_000_000, queries: int = 100) -> list[Row]:
     shipped = load_checkpoint(assistant.checkpoint).embeddings
     findings = {record.id: record.findings for record in read_openi(assistant.data)}
+    statements = {each.id: each.statements for each in assistant.library.browse(Query(), len(shipped))}
     random, studies = np.random.default_rng(0), list(shipped)
     origins = random.integers(len(studies), size=cases + queries)
     vectors = np.stack(list(shipped.values()))[origins]
@@ -38,7 +45,10 @@ def measure(assistant: Assistant, cases: int = 1_000_000, queries: int = 100) ->
     own = [findings[studies[origin]] for origin in origins[:cases]]
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         library = Library(Path(folder), assistant.data, "benchmark", DIMENSIONS)
-        entries = (Entry(str(number), False, "", "", (), names, ()) for number, names in enumerate(own))
+        entries = (
+            Entry(str(number), False, "", "", (), names, (), statements=statements.get(studies[origin], ()))
+            for number, (names, origin) in enumerate(zip(own, origins, strict=False))
+        )
         library.store.put(zip(entries, stored, strict=True), replace=False)
         start = perf_counter()
         library.search(asked[0], 1)
@@ -54,6 +64,13 @@ def measure(assistant: Assistant, cases: int = 1_000_000, queries: int = 100) ->
             allowed = np.flatnonzero([set(having).issubset(names) for names in own])
             work = f"{title}, search" + "".join(f" among those with {name}" for name in having)
             rows += _search(library, stored, allowed, asked, having, work)
+        each = cycle(asked)
+        for name, query in _QUERIES.items():
+            start = perf_counter()
+            search = partial(library.nearest, k=_NEIGHBOURS, query=query)
+            search(asked[0])
+            rows.append(Row(f"{title}, {name}: the first such search", perf_counter() - start, "s"))
+            rows.append(Row(f"{title}, {name}", _median(search, each, queries), "ms"))
         case, numbers = read_case([example_dicom()]), count()
 
         def add() -> None:
@@ -61,6 +78,10 @@ def measure(assistant: Assistant, cases: int = 1_000_000, queries: int = 100) ->
             library.add(entry, case, ["frontal"], asked[0])
 
         return [*rows, Row(f"{title}: adding one, with its image, durably", median_ms(add), "ms")]
+
+
+def _median(search: Callable[[Vectors], object], asked: Iterator[Vectors], repeats: int) -> float:
+    return median_ms(lambda: search(next(asked)), repeats)
 
 
 def _search(
