@@ -1,6 +1,7 @@
 """What a search of the library asks for."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -87,7 +88,8 @@ class Terms:
 
 
 def terms_of(query: Query) -> Terms:
-    plain = phrases.plain_words(" ".join(query.words.split()))
+    typed = unicodedata.normalize("NFC", " ".join(query.words.split()))
+    plain = phrases.plain_words(typed)
     spans = spans_of(plain)
     required: list[list[Wanted]] = []
     refused, literal = [], []
@@ -104,7 +106,7 @@ def terms_of(query: Query) -> Terms:
     if query.side or query.severity:
         names: Sequence[str | None] = query.having or [None]
         required += [[Wanted(name, query.side or None, None, query.severity or None)] for name in names]
-    words = " ".join([*literal, *_other_words(plain, spans)]) if spans else query.words
+    words = " ".join([*literal, *_other_words(plain, spans)]) if spans else typed
     return Terms(tuple(map(tuple, required)), tuple(refused), words.strip())
 
 

@@ -22,7 +22,7 @@ REPORTS = {
     "both": "Bilateral pneumothoraces.",
     "left": "Large left pneumothorax. Pacemaker in place.",
     "uneven": "Small left effusion. Large right effusion. A loop recorder. Known sarcoidosis.",
-    "heart": "The heart is mildly enlarged.",
+    "heart": "The heart is mildly enlarged. Sjögren.",
 }
 
 
@@ -60,6 +60,7 @@ def ids(cases):
         (Query("pacemaker"), ["left"]),
         (Query("implanted device"), ["left", "uneven"]),
         (Query("sarcoidosis"), ["uneven"]),
+        (Query("Sjo\u0308gren"), ["heart"]),
         (Query("no sarcoidosis"), ["denied"]),
         (Query('" OR * ('), []),
         (Query(having=["Pneumothorax"], side="right"), ["right", "both"]),

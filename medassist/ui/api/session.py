@@ -4,6 +4,7 @@ from medassist.datasets.fetch import OPENI_TERMS
 from medassist.errors import MedAssistError
 from medassist.findings.vocabulary import VOCABULARY
 from medassist.reports.exports import DEIDENTIFIED_WARNING, FORMATS
+from medassist.systems.installed import Installed
 from medassist.ui.api.common import Flag, Text, TheDesk, TheRoom, new_router
 from medassist.ui.normal_report import NORMAL_REPORT
 from medassist.ui.payloads import Json
@@ -22,6 +23,7 @@ def session(room: TheRoom, desk: TheDesk) -> Json:
         "logout_url": room.logout_url if desk.user else None,
         "device": "the CPU" if device == "cpu" else f"the GPU ({device.upper()})",
         "model_version": room.assistant.model_version,
+        "systems": len(Installed(room.assistant.home).names()),
         "limits": room.limits,
         "vocabulary": {name: term.qualifiers for name, term in VOCABULARY.items()},
         "formats": {name: format.label for name, format in FORMATS.items()},
