@@ -123,9 +123,17 @@ class Assistant:
         # A checkpoint of version 1 takes its qualifiers from the tagger, and its captioner knows no regions.
         regional = self.model.settings.sides is not None
         findings = call_findings(tensors["logits"], calibrations, checked, frontal and not regional)
+        # The model's own calls keep their places, each of which takes the captioner a pass.
+        placed = {
+            each.name: each
+            for each in (() if analysis.opinion else analysis.findings)
+            if each.places and not each.overridden and each.name not in checked
+        }
+        others = self.locator.locate([each for each in findings if each.name not in placed], tensors, frontal)
+        placed |= {each.name: each for each in others}
         findings = tuple(
-            replace(each, reliability=self._tested.get(each.name, each.reliability))
-            for each in self.locator.locate(findings, tensors, frontal)
+            replace(placed[each.name], reliability=self._tested.get(each.name, each.reliability))
+            for each in findings
         )
         if opinion := analysis.opinion:
             findings = adopted_findings(opinion, findings)

@@ -1,5 +1,6 @@
 """Numbered studies for the load tests, each a different crop of the packaged chest radiograph."""
 
+import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -28,7 +29,11 @@ def write_study(folder: Path, number: int, views: int = 2, shrink: int = 1) -> S
     dataset.StudyInstanceUID = generate_uid()
     for view, path in enumerate(study.paths):
         dataset.set_pixel_data(pixels[view:, :width], source.PhotometricInterpretation, source.BitsStored)
-        dataset.save_as(path)
+        with path.open("wb") as file:
+            dataset.save_as(file)
+            # Or the server's own writes would wait behind these, which in a ward are on other machines.
+            file.flush()
+            os.fsync(file.fileno())
     return study
 
 

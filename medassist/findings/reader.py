@@ -24,6 +24,7 @@ __all__ = [
 
 _SENTENCE_END = re.compile(r"(?<!\bvs\.)(?<=[.!?])\s+|(?<=[a-z]{2}\.)(?=[A-Z])|\n")
 _LIST_NUMBER = re.compile(r"^\d{1,2}[.)](?!\d)\s*")
+_LONGEST_KEPT = 300
 _ELSEWHERE = phrases.words(r"otherwise|elsewhere|remainder|rest of|remaining|apart from|other than|except")
 
 
@@ -52,7 +53,10 @@ def split_sentences(text: str) -> list[str]:
 
 def read_report(text: str) -> list[Mention]:
     """What a report says of each finding, in order. Its Indication, History and Comparison are left out."""
-    read = [(sentence, *_read_sentence(sentence)) for sentence in statements(text)]
+    read = [
+        (sentence, *(_read_again if len(sentence) <= _LONGEST_KEPT else _read_sentence)(sentence))
+        for sentence in statements(text)
+    ]
     stated = {each.finding for _, named, _ in read for each in named if each.polarity != "absent"}
     mentions = []
     for sentence, named, normal in read:
@@ -89,6 +93,10 @@ def _read_sentence(sentence: str) -> tuple[list[Mention], list[Mention]]:
         if name not in taken
     ]
     return named, normal
+
+
+# Each autosave reads the whole report, of which one sentence has changed.
+_read_again = lru_cache(maxsize=2048)(_read_sentence)
 
 
 def _named(plain: str, sentence: str) -> Iterator[Mention]:
