@@ -39,6 +39,7 @@ function choose(systems) {
 }
 
 export function setUpSystems() {
+  $("tab-systems").hidden = state.session.systems === 0;
   $("tab-similar").onclick = () => choose(false);
   $("tab-systems").onclick = () => choose(true);
   watchValues(() => [state.study, Boolean(state.analysis?.findings.length)], show);

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,6 +15,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from sklearn.metrics import f1_score
 
 from medassist.datasets.record import Record
+from medassist.evaluation.figures import Array
 from medassist.evaluation.overlap import bleu, ngram_counts
 from medassist.evaluation.readings import membership
 from medassist.findings.reader import asserted
@@ -24,7 +25,8 @@ from medassist.papers.protocol import romibed_stems, thesis_words
 from medassist.papers.wordnet import wordnet
 from medassist.systems.network import DELIMITER
 
-DISTINCT = "distinct captions"
+DISTINCT, LENGTH = "distinct captions", "words"
+_Texts = list[list[str]]
 _PORTER = SimpleNamespace(stem=cache(PorterStemmer().stem))
 _ROUGE = RougeScorer(["rougeL"], tokenizer=SimpleNamespace(tokenize=str.split))
 
@@ -33,36 +35,32 @@ def thesis_scores(
     rows: Sequence[Record], captions: Sequence[str], delimited: bool = False
 ) -> dict[str, float]:
     """With `delimited`, each sentence's end counts as a word."""
-    references, written = (
-        [thesis_words(text, delimited) for text in own] for own in ([row.report for row in rows], captions)
-    )
-    pairs = list(zip(references, written, strict=True))
+    pairs = zip(*_tokenised(rows, captions, delimited), strict=True)
+    meteors = [single_meteor_score(*pair, stemmer=_PORTER, wordnet=wordnet()) for pair in pairs]
+    *bleus, rouge = overlaps(rows, captions, delimited).items()
+    return dict([*bleus, ("METEOR", float(np.mean(meteors))), rouge, (DISTINCT, len(set(captions)))])
+
+
+def overlaps(rows: Sequence[Record], captions: Sequence[str], delimited: bool) -> dict[str, float]:
+    references, written = _tokenised(rows, captions, delimited)
     with warnings.catch_warnings(action="ignore"):
         bleus = corpus_bleu(
             [[own] for own in references], written, [(1 / order,) * order for order in (1, 2, 3, 4)]
         )
-    return {f"BLEU-{order}": float(own) for order, own in enumerate(bleus, start=1)} | {
-        "METEOR": float(
-            np.mean([single_meteor_score(*pair, stemmer=_PORTER, wordnet=wordnet()) for pair in pairs])
-        ),
-        "ROUGE-L": float(np.mean([_ROUGE.score(*map(" ".join, pair))["rougeL"].fmeasure for pair in pairs])),
-        DISTINCT: len(set(captions)),
-    }
+    scores = {f"BLEU-{order}": float(own) for order, own in enumerate(bleus, start=1)}
+    return scores | {"ROUGE-L": float(_rouges(references, written).mean())}
 
 
 def thesis_intervals(
     rows: Sequence[Record], captions: Sequence[str], delimited: bool = False
 ) -> dict[str, Interval]:
+    references, written = _tokenised(rows, captions, delimited)
     # `ngram_counts` would drop a delimiter that looks like punctuation.
-    references, written = (
-        [" ".join(thesis_words(text, delimited)).replace(DELIMITER, "_") for text in own]
-        for own in ([row.report for row in rows], captions)
-    )
+    texts = ([" ".join(words).replace(DELIMITER, "_") for words in own] for own in (references, written))
     studies = [row.id for row in rows]
-    rouges = [_ROUGE.score(*pair)["rougeL"].fmeasure for pair in zip(references, written, strict=True)]
     return {
-        "BLEU-4": interval(partial(bleu, order=4), studies, ngram_counts(references, written)),
-        "ROUGE-L": interval_of_mean(studies, np.array(rouges)),
+        "BLEU-4": interval(partial(bleu, order=4), studies, ngram_counts(*texts)),
+        "ROUGE-L": interval_of_mean(studies, _rouges(references, written)),
     }
 
 
@@ -85,6 +83,20 @@ def clinical_f1(rows: Sequence[Record], captions: Sequence[str]) -> float:
     true = membership((row.findings for row in rows), CORE_FINDINGS)
     said = membership(map(cache(asserted), captions), CORE_FINDINGS)
     return float(f1_score(true, said, average="macro", zero_division=0))
+
+
+def _tokenised(rows: Sequence[Record], captions: Sequence[str], delimited: bool) -> tuple[_Texts, _Texts]:
+    references = [thesis_words(row.report, delimited) for row in rows]
+    return references, [thesis_words(text, delimited) for text in captions]
+
+
+def _rouges(references: _Texts, written: _Texts) -> Array:
+    return np.array([_rouge(*map(" ".join, pair)) for pair in zip(references, written, strict=True)])
+
+
+@lru_cache(maxsize=4096)
+def _rouge(reference: str, written: str) -> float:
+    return _ROUGE.score(reference, written)["rougeL"].fmeasure
 
 
 def _skip_unmatched(precisions: Sequence[Fraction], **_: Any) -> list[Fraction]:

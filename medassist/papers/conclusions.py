@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from medassist.papers.caption_scores import DISTINCT
 from medassist.papers.protocol import DERIVED
-from medassist.papers.results import Result
+from medassist.papers.published import ENDS_COUNTED, thesis_best
+from medassist.papers.results import WITH_TAG_HEAD, Result
 
 Key = tuple[str, str, str, str]
 _GREEDY, _SAMPLED = "delimiter, greedy", "delimiter, sampled"
@@ -55,26 +56,44 @@ _CLAIMS: dict[str, tuple[Key, Key]] = {
 
 def conclusions(results: Sequence[Result]) -> Iterator[tuple[str, str, str]]:
     """The claim, our figures and the verdict, for those whose systems have been scored."""
-    scored = {
-        (each.dataset, each.system, each.variant, each.metric): each
-        for each in results
-        if each.split == "test"
-    }
+    scored = _on_test(results)
     for claim, keys in _CLAIMS.items():
         if set(keys) <= set(scored):
             first, second = (scored[key] for key in keys)
             figures = f"{first.metric}: {round(first.value, 3):g} against {round(second.value, 3):g}"
             yield claim, figures, _verdict(first.value, second.value)
-    for column in _TAG_COLUMNS:
-        three = [_tags(system, *column) for system in ("medassist", "no-tags", "densenet-ffnn")]
-        if set(three) <= set(scored):
-            ours, nothing, best = scored[three[0]].value, scored[three[1]].value, scored[three[2]].paper or 0
-            claim = f"Ours: `medassist` is above the thesis's best and `no-tags` ({column[1]}, {column[0]})"
-            yield (
-                claim,
-                f"{ours:.3f} against {best:.3f} and {nothing:.3f}",
-                _verdict(ours, max(nothing, best)),
+
+
+def against_the_thesis(results: Sequence[Result]) -> Iterator[tuple[str, str, str, str, str]]:
+    """A score, the row of ours, its figure with the interval, the thesis's best, and the verdict."""
+    scored = _on_test(results)
+    rivals = [
+        (f"{metric}, {kind}", _tags(system, kind, metric), thesis_best(kind, metric))
+        for kind, metric in _TAG_COLUMNS
+        for system in ("medassist", WITH_TAG_HEAD)
+    ]
+    for metric in ("BLEU-4", "ROUGE-L"):
+        plain, counted = (_text("medassist", "", own) for own in (metric, f"{metric} {ENDS_COUNTED}"))
+        rivals += [
+            (metric, plain, thesis_best("", metric)),
+            (f"{metric}, against its rows without a delimiter", plain, thesis_best("no delimiter", metric)),
+            (f"{metric} {ENDS_COUNTED}", counted, thesis_best("", metric)),
+        ]
+    for score, key, best in rivals:
+        if (ours := scored.get(key)) and ours.low is not None and ours.high is not None:
+            verdict = ("above" if ours.value > best else "below") + ", within the interval" * (
+                ours.low <= best <= ours.high
             )
+            figure = f"{ours.value:.3f} ({ours.low:.3f} to {ours.high:.3f})"
+            yield score, f"`{ours.system}`", figure, f"{best:.3f}", verdict
+
+
+def _on_test(results: Sequence[Result]) -> dict[Key, Result]:
+    return {
+        (each.dataset, each.system, each.variant, each.metric): each
+        for each in results
+        if each.split == "test"
+    }
 
 
 def _verdict(first: float, second: float) -> str:

@@ -11,12 +11,12 @@ from medassist.assistant import Assistant
 from medassist.evaluation.readings import Reading, probabilities_of, read_all
 from medassist.evaluation.tagging import closest_tags
 from medassist.findings.vocabulary import FINDINGS
-from medassist.papers.results import Result
+from medassist.papers.protocol import thesis_caption
+from medassist.papers.results import WITH_TAG_HEAD, Result
 from medassist.papers.scoring import SplitScorer
-from medassist.papers.tag_scores import TagScorer
+from medassist.papers.tag_head import THRESHOLDS, findings_of, fit_tag_head
+from medassist.papers.tag_scores import LEVELS, TagScorer
 from medassist.papers.trainer import Trainer
-
-_THRESHOLDS = tuple(step / 50 for step in range(1, 50))
 
 
 def evaluate_ours(assistant: Assistant, trainer: Trainer) -> Iterator[Result]:
@@ -39,14 +39,42 @@ def evaluate_ours(assistant: Assistant, trainer: Trainer) -> Iterator[Result]:
             tags = sorted(set(closest.values()))
             val, scores = (_tag_scores(own, closest, tags) for own in (readings_of("val"), readings))
             val_rows = [reading.record for reading in readings_of("val")]
-            best = TagScorer(val_rows, tags, tags_of, trainer.figures).best_settings(_THRESHOLDS, val.gt)
+            best = TagScorer(val_rows, tags, tags_of, trainer.figures).best_settings(THRESHOLDS, val.gt)
             yield from scorer.tags(
                 kind,
                 TagScorer(rows, tags, tags_of, trainer.figures),
                 {level: scores > own for level, own in best.items()},
                 {level: f"threshold {own:g}" for level, own in best.items()},
             )
-        yield from scorer.captions("", rows, [reading.text for reading in readings])
+        yield from scorer.captions("", rows, list(map(_caption, readings)))
+    if not trainer.figures:
+        yield from _with_tag_head(
+            assistant, trainer, replace(blank, system=WITH_TAG_HEAD, split=trainer.scored_split)
+        )
+
+
+def _with_tag_head(assistant: Assistant, trainer: Trainer, blank: Result) -> Iterator[Result]:
+    train, val, scored = (
+        findings_of(assistant.model, trainer.splits[split], trainer.work / "cache")
+        for split in ("train", "val", blank.split)
+    )
+    for kind, tags_of in trainer.tag_kinds.items():
+        if any(map(tags_of, train.rows)):
+            fitted = {level: fit_tag_head(train, val, tags_of, level) for level in LEVELS}
+            yield from SplitScorer(blank, figures=False).tags(
+                kind,
+                TagScorer(scored.rows, fitted["image"][0].tags, tags_of, romibed=False),
+                {level: head.decider(scored)(own) for level, (head, own) in fitted.items()},
+                {
+                    level: f"penalty {head.penalty}; threshold {own:g}"
+                    for level, (head, own) in fitted.items()
+                },
+            )
+
+
+def _caption(reading: Reading) -> str:
+    draft = reading.analysis.draft
+    return thesis_caption(draft.findings, draft.impression) if draft else ""
 
 
 def _tag_scores(readings: Sequence[Reading], closest: dict[str, str], tags: Sequence[str]) -> Tensor:

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from medassist.papers.caption_scores import DISTINCT
-from medassist.papers.conclusions import conclusions
+from medassist.papers.caption_scores import DISTINCT, LENGTH
+from medassist.papers.conclusions import against_the_thesis, conclusions
 from medassist.papers.published import ENDS_COUNTED
-from medassist.papers.results import Result, merged, read_results, write_results
+from medassist.papers.results import WITH_TAG_HEAD, Result, merged, read_results, write_results
 from medassist.storage import write_atomically
 from medassist.systems.catalog import SYSTEMS
 
 TABLE, PAGE = "results.csv", "results.md"
 _MARKER = f"<!-- `medassist reproduce` writes all that follows, from {TABLE}. -->"
+_SYSTEMS = [*SYSTEMS, WITH_TAG_HEAD]
 _SOURCES = {
     ("openi", "tags"): "the thesis's tables 2.2 and 4.2",
     ("openi", "captions"): "the thesis's tables 3.4 and 4.1",
@@ -24,10 +25,13 @@ def publish(results: Sequence[Result], folder: Path) -> None:
     """Other systems' rows are kept, and so is what the page says above its tables."""
     table, page = folder / TABLE, folder / PAGE
     results = merged(read_results(table) if table.exists() else [], results)
-    write_results(sorted(results, key=lambda each: (each.dataset, list(SYSTEMS).index(each.system))), table)
+    write_results(sorted(results, key=lambda each: (each.dataset, _SYSTEMS.index(each.system))), table)
     results = read_results(table)
     prose = page.read_text("utf-8").partition(_MARKER)[0] if page.exists() else "# Results\n\n"
     parts = [prose + _MARKER, *tables(results)]
+    if rivals := list(against_the_thesis(results)):
+        headings = ["Score", "Row", "Ours (95% interval)", "The thesis's best", "Ours is"]
+        parts += ["## MedAssist against the thesis", _markdown(headings, rivals)]
     if verdicts := list(conclusions(results)):
         parts += ["## Which conclusions hold", _markdown(["Claim", "Here", "Holds"], verdicts)]
     backbones = dict.fromkeys(
@@ -74,7 +78,7 @@ def _column(result: Result, table: Sequence[Result]) -> str:
 
 
 def _cell(result: Result) -> str:
-    digits = 0 if result.metric == DISTINCT else 3
+    digits = 0 if result.metric in (DISTINCT, LENGTH) else 3
     return f"{result.value:.{digits}f}" + ("" if result.paper is None else f" ({result.paper:.{digits}f})")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
@@ -26,6 +27,16 @@ def tag_kinds(records: Sequence[Record]) -> dict[str, TagsOf]:
     if any(record.tags for record in records):
         return {"tags": manual}
     return {DERIVED: lambda record: set(record.findings)}
+
+
+def thesis_caption(findings: str, impression: str) -> str:
+    """The Impression comes first, so the limit of 50 words never cuts it off."""
+    return " ".join(filter(None, (impression, findings)))
+
+
+def with_thesis_caption(record: Record) -> Record:
+    caption = thesis_caption(record.findings_text, record.impression_text)
+    return replace(record, findings_text=caption, impression_text="")
 
 
 def thesis_words(text: str, delimited: bool = False) -> list[str]:

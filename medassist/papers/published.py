@@ -59,3 +59,12 @@ def published(system: str, dataset: str, variant: str, metric: str, split: str) 
         return _THESIS.get((system, variant, plain))
     scores = _ROMIBED.get((system, metric)) if dataset == "roco-chest" else None
     return scores[split == "test"] if scores else None
+
+
+def thesis_best(variants: str, metric: str) -> float:
+    """Of all its systems, in the variants whose names begin with `variants`."""
+    return max(
+        score
+        for (_, variant, own), score in _THESIS.items()
+        if own == metric and variant.startswith(variants)
+    )

@@ -33,6 +33,10 @@ class Recipe:
     def repeats(self, system: System) -> int:
         return 3 if self.full and system.fine_tunes else 1
 
+    def augments(self, system: System) -> bool:
+        """Each form of an image costs another pass, which only MobileNet makes cheap."""
+        return system.romibed and (self.full or system.family == "mobilenet")
+
     def schedule(self, system: System) -> Schedule:
         rate = system.rate if self.full else _ADAMS_OWN_RATE
         steady = {"weight_decay": 0.0, "decay": system.decay, "clip": math.inf}

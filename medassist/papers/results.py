@@ -13,6 +13,8 @@ from medassist.errors import MedAssistError
 from medassist.reports.spreadsheet import inert
 from medassist.storage import write_atomically
 
+WITH_TAG_HEAD = "medassist + tag head"
+
 
 @dataclass(frozen=True)
 class Result:

@@ -2,17 +2,27 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from torch import Tensor
 
 from medassist.datasets.record import Record
-from medassist.papers.caption_scores import clinical_f1, romibed_scores, thesis_intervals, thesis_scores
+from medassist.papers.caption_scores import (
+    LENGTH,
+    clinical_f1,
+    overlaps,
+    romibed_scores,
+    thesis_intervals,
+    thesis_scores,
+)
 from medassist.papers.intervals import Interval
+from medassist.papers.protocol import thesis_words
 from medassist.papers.published import ENDS_COUNTED, published
 from medassist.papers.results import Result
 from medassist.papers.tag_scores import LEVELS, TagScorer
 from medassist.papers.trainer import Trainer, Variant
 from medassist.systems.catalog import SYSTEMS
+from medassist.systems.decoders import MOST_WORDS
 from medassist.systems.trained import Trained
 
 CLINICAL_F1 = "clinical F1"
@@ -54,12 +64,14 @@ class SplitScorer:
         scores = romibed_scores(rows, captions) if stemmed else thesis_scores(rows, captions)
         intervals = {} if stemmed else thesis_intervals(rows, captions)
         if not (stemmed or variant.startswith("no delimiter")):
-            counted = thesis_scores(rows, captions, delimited=True)
+            counted = overlaps(rows, captions, delimited=True)
             scores |= {
                 f"{metric} {ENDS_COUNTED}": counted[metric] for metric in ("BLEU-1", "BLEU-4", "ROUGE-L")
             }
             ends = thesis_intervals(rows, captions, delimited=True)
             intervals |= {f"{metric} {ENDS_COUNTED}": own for metric, own in ends.items()}
+        if not stemmed:
+            scores[LENGTH] = fmean(len(thesis_words(caption)) for caption in captions)
         scores[CLINICAL_F1] = clinical_f1(rows, captions)
         for metric, value in scores.items():
             yield self._result(variant, metric, value, len(rows), note, intervals.get(metric, (None, None)))
@@ -92,12 +104,22 @@ def evaluate(trained: Trained, variant: Variant, trainer: Trainer) -> Iterator[R
             )
         if system.captioner == "lstm":
             vectors = trainer.recipe.word2vec.name if trainer.recipe.word2vec else "learnt"
-            for way in ("greedy", "sampled"):
+            ways = {"greedy": 0, "sampled": 0}
+            if not system.joint:
+                ways["greedy to the mean length"] = _mean_length(trainer.splits["train"], variant.delimited)
+            for way, min_length in ways.items():
                 label = f"{'delimiter' if variant.delimited else 'no delimiter'}, {way}"
-                captions = network.captions(seen.values, way == "sampled")
+                captions = network.captions(seen.values, way == "sampled", min_length)
                 yield from scorer.captions(label, seen.records, captions, f"word vectors: {vectors}")
         elif system.captioner:
             yield from scorer.captions("", seen.records, network.captions(seen.values))
+
+
+def _mean_length(train: Sequence[Record], delimited: bool) -> int:
+    """Of a training caption. A decoder that may not end before it shows what shortness costs in BLEU."""
+    return round(
+        fmean(min(MOST_WORDS, len(thesis_words(each.report, delimited))) for each in train if each.report)
+    )
 
 
 # Released names.

@@ -14,7 +14,7 @@ from medassist.errors import MedAssistError
 from medassist.evaluation.overlap import constant_report
 from medassist.papers.features import FORMS, Features, features_of, images_for, trunk_maps
 from medassist.papers.fitting import Inputs, TrainingTask
-from medassist.papers.protocol import tag_kinds
+from medassist.papers.protocol import tag_kinds, with_thesis_caption
 from medassist.papers.recipe import Recipe
 from medassist.papers.tag_scores import TagScorer
 from medassist.papers.targets import TagTargets, WordTargets
@@ -43,6 +43,7 @@ class Trainer:
         self, name: str, records: Sequence[Record], recipe: Recipe, work: Path, device: torch.device
     ) -> None:
         self.name, self.recipe, self.work, self.device = name, recipe, work, device
+        records = list(map(with_thesis_caption, records))
         self.splits = {
             split: [record for record in records if record.split == split and record.paths]
             for split in ("train", "val", "test")
@@ -127,9 +128,8 @@ class Trainer:
         tags = TagTargets(studies, self.tag_kinds[variant.tag_kind]) if system.tagger else None
         writes = system.captioner in ("lstm", "attention")
         words = WordTargets(train.records, system.romibed, variant.delimited) if writes else None
-        return TrainingTask(
-            train, val, tags, words, self.recipe.schedule(system), system.romibed, variant.seed
-        )
+        one_row = system.romibed or (writes and not self.recipe.full)
+        return TrainingTask(train, val, tags, words, self.recipe.schedule(system), one_row, variant.seed)
 
     def _source(self, variant: Variant) -> Variant | None:
         """The run whose fine-tuned DenseNet this one reads. Only a full run has one for each kind of tag."""
@@ -147,7 +147,8 @@ class Trainer:
         self, system: System, backbone: Backbone | None, layers: nn.Module | None, split: str
     ) -> Inputs:
         if not (backbone and layers):
-            cached = self.features(backbone, split, len(FORMS) if system.romibed and split == "train" else 1)
+            augmented = split == "train" and self.recipe.augments(system)
+            cached = self.features(backbone, split, len(FORMS) if augmented else 1)
             kept = [row for row, record in enumerate(cached.records) if record.report or not system.captioner]
             places, records = torch.tensor(kept), [cached.records[row] for row in kept]
             return Inputs(records, lambda rows: cached.values[places[rows]].to(self.device).float())

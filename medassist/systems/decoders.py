@@ -42,7 +42,9 @@ class Decoder(nn.Module):
         )
 
     @torch.no_grad()
-    def write(self, features: Tensor, sampler: torch.Generator | None = None) -> list[list[int]]:
+    def write(
+        self, features: Tensor, sampler: torch.Generator | None = None, min_length: int = 0
+    ) -> list[list[int]]:
         """Greedily, unless given a `sampler`."""
         image, state = self.read(features), None
         word = torch.full((len(features), 1), BOUNDARY, device=features.device)
@@ -51,6 +53,8 @@ class Decoder(nn.Module):
         while len(written) < MOST_WORDS and not ended.all():
             states, state = self.run(image, word, state)
             logits = self.output(states[:, 0])
+            if len(written) < min_length:
+                logits[:, BOUNDARY] = -torch.inf
             word = logits.softmax(1).multinomial(1, generator=sampler) if sampler else logits.argmax(1, True)
             ended |= word == BOUNDARY
             written.append(word.masked_fill(ended, BOUNDARY))

@@ -48,15 +48,17 @@ class Network(nn.Module):
         assert self.tagger
         return torch.cat([self.tagger(rows.float()) for rows in features.split(_ROWS_AT_ONCE)])
 
-    def captions(self, features: Tensor, sampled: bool = False) -> list[str]:
+    def captions(self, features: Tensor, sampled: bool = False, min_length: int = 0) -> list[str]:
         sampler = torch.Generator().manual_seed(0) if sampled else None
         return [
-            text for rows in features.split(_ROWS_AT_ONCE) for text in self._captions(rows.float(), sampler)
+            text
+            for rows in features.split(_ROWS_AT_ONCE)
+            for text in self._captions(rows.float(), sampler, min_length)
         ]
 
-    def _captions(self, features: Tensor, sampler: torch.Generator | None) -> list[str]:
+    def _captions(self, features: Tensor, sampler: torch.Generator | None, min_length: int) -> list[str]:
         if self.decoder:
-            written = self.decoder.write(features, sampler)
+            written = self.decoder.write(features, sampler, min_length)
             texts = (" ".join(self.about.words[number] for number in row) for row in written)
             return [text.replace(f" {DELIMITER}", DELIMITER) for text in texts]
         rows = self.memory(features)[:, 0].tolist() if self.memory else [0] * len(features)

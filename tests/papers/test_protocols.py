@@ -8,7 +8,7 @@ from medassist.datasets.record import Record
 from medassist.errors import MedAssistError
 from medassist.papers.caption_scores import clinical_f1, romibed_scores, thesis_scores
 from medassist.papers.features import FORMS
-from medassist.papers.protocol import romibed_stems, tag_kinds, thesis_words
+from medassist.papers.protocol import romibed_stems, tag_kinds, thesis_words, with_thesis_caption
 from medassist.papers.tag_scores import TagScorer
 from medassist.papers.targets import WordTargets
 from medassist.papers.word_vectors import read_word_vectors
@@ -58,6 +58,14 @@ def test_each_paper_has_its_own_words():
     assert " ".join(thesis_words(text)) == "no effusions nodules heart is enlarged"
     assert " ".join(thesis_words(text, delimited=True)) == "no effusions nodules . heart is enlarged ."
     assert romibed_stems(text) == ["effus", "2", "nodul", "heart", "enlarg"]
+
+
+@pytest.mark.parametrize(
+    ("findings", "impression", "caption"),
+    [("Big heart.", "Failure.", "Failure. Big heart."), ("", "Failure.", "Failure."), ("", "", "")],
+)
+def test_the_thesis_puts_the_impression_first(findings, impression, caption):
+    assert with_thesis_caption(study(report=findings, impression_text=impression)).report == caption
 
 
 def test_the_thesis_keeps_50_words_seen_more_than_3_times():

@@ -15,7 +15,7 @@ from medassist.papers import recipe
 from medassist.papers.features import images_for
 from medassist.papers.fitting import TrainingTask
 from medassist.papers.page import PAGE, TABLE, publish
-from medassist.papers.results import read_results
+from medassist.papers.results import WITH_TAG_HEAD, read_results
 from medassist.papers.trainer import Trainer, Variant
 from medassist.systems.backbones import Unavailable, pretrained
 from medassist.systems.catalog import FAMILIES, SYSTEMS
@@ -47,7 +47,7 @@ def home(tmp_path_factory, table):
 
 def test_every_system_is_scored_and_installed(home):
     results = read_results(home / "results" / TABLE)
-    assert {result.system for result in results} == set(SYSTEMS)
+    assert {result.system for result in results} == {*SYSTEMS, WITH_TAG_HEAD}
     values = {(each.system, each.metric): each.value for each in results}
     assert values["no-tags", "F1 by case"] == 0.5 and values["1nn-tags", "F1 by case"] == 1
     assert values["1nn-caption", "ROUGE-L"] == 1 and values["constant-report", "distinct captions"] == 1
@@ -203,7 +203,7 @@ def test_the_published_page_is_what_its_table_gives(tmp_path):
         shutil.copy(docs / name, tmp_path)
     publish([], tmp_path)
     assert (tmp_path / PAGE).read_bytes() == (docs / PAGE).read_bytes()
-    assert {result.system for result in read_results(docs / TABLE)} == set(SYSTEMS)
+    assert {result.system for result in read_results(docs / TABLE)} == {*SYSTEMS, WITH_TAG_HEAD}
 
 
 @pytest.mark.parametrize(

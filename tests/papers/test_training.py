@@ -6,7 +6,8 @@ from medassist.datasets.record import Record
 from medassist.evaluation.figures import share
 from medassist.papers.caption_scores import thesis_intervals, thesis_scores
 from medassist.papers.intervals import interval_of_mean
-from medassist.systems.decoders import Lstm
+from medassist.papers.tag_head import best_tags
+from medassist.systems.decoders import BOUNDARY, Lstm
 
 
 def test_projecting_the_image_once_gives_the_plain_lstms_states_and_gradients():
@@ -18,6 +19,20 @@ def test_projecting_the_image_once_gives_the_plain_lstms_states_and_gradients():
         states, last = decoder.run(image, given, start)
         outcomes.append((states, last, torch.autograd.grad(states.sum(), list(decoder.lstm.parameters()))))
     torch.testing.assert_close(*outcomes, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("min_length", [0, 7])
+def test_a_decoder_that_wants_to_end_writes_its_least_length(min_length):
+    decoder = Lstm(9, 5, 16, None).eval()
+    decoder.output.bias.data[BOUNDARY] = 100
+    assert list(map(len, decoder.write(torch.rand(2, 16), min_length=min_length))) == [min_length] * 2
+
+
+def test_the_tag_head_assigns_the_set_with_the_best_expected_f1_or_none():
+    # The last column is the chance of having no tag.
+    chances = torch.tensor([[0.05, 0.8, 0.7, 0.1], [0.9, 0.05, 0.05, 0.1], [0.2, 0.1, 0.1, 0.7]])
+    assigned = best_tags(chances, threshold=0.5, usual_count=2)
+    assert assigned.tolist() == [[False, True, True], [True, False, False], [False] * 3]
 
 
 def test_a_second_view_of_each_study_does_not_narrow_an_interval():

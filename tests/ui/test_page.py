@@ -119,6 +119,13 @@ def test_a_real_chest_goes_from_upload_to_an_edited_export(assistant, serve, vis
         assert expected in printed
 
 
+def test_the_systems_tab_is_hidden_while_none_is_installed(room, png):
+    room.open(png())
+    expect(room.page.get_by_role("tab", name="Similar cases")).to_be_visible()
+    expect(room.page.locator("#tab-systems")).to_have_count(1)
+    expect(room.page.locator("#tab-systems")).to_be_hidden()
+
+
 def test_nothing_can_be_typed_before_the_script_has_started(browser, site):
     with browser.new_context() as context:
         page = context.new_page()
