@@ -57,4 +57,13 @@ def reduction(shape: tuple[int, ...], smallest_side: int | None) -> int:
 def reduced(pixels: Pixels, smallest_side: int | None) -> Pixels:
     """An area average that covers the whole image."""
     factor = reduction(pixels.shape, smallest_side)
-    return np.array(PIL.Image.fromarray(pixels).reduce(factor)) if factor > 1 else pixels
+    if factor == 1:
+        return pixels
+    # Whole rows at a time are several times faster than Pillow's `reduce`, which pools block by block.
+    return np.ascontiguousarray(_row_means(_row_means(pixels, factor).T, factor).T)
+
+
+def _row_means(pixels: Pixels, rows: int) -> Pixels:
+    whole, rest = np.split(pixels, [len(pixels) // rows * rows])
+    means = whole.reshape(-1, rows, pixels.shape[1]).mean(1, dtype=np.float32)
+    return np.vstack([means, rest.mean(0, dtype=np.float32)]) if len(rest) else means

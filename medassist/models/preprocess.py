@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from torch.nn.functional import interpolate
 
 from medassist.imaging.case import Pixels
+from medassist.imaging.levels import reduced
+from medassist.imaging.limits import ENOUGH_FOR_THE_MODEL
 
 # The short side of the training copies. A larger image passes through it, so that it is as sharp as they are.
 _TRAINING_SIDE = 256
@@ -23,8 +25,8 @@ class ModelInput:
 
 
 def prepare(pixels: Pixels, size: int) -> ModelInput:
-    if (factor := min(pixels.shape) // (2 * _TRAINING_SIDE)) > 1:
-        pixels = _block_means(pixels, factor)
+    # As a reader of files reduces, so that the page and the command line give the model the same input.
+    pixels = reduced(pixels, ENOUGH_FOR_THE_MODEL)
     # Copied only when torch cannot share the array: it is read-only, strided or of another type.
     image = torch.from_numpy(np.require(pixels, np.float32, ["C", "W"]))[None, None]
     height, width = image.shape[2:]
@@ -34,13 +36,6 @@ def prepare(pixels: Pixels, size: int) -> ModelInput:
         image = _resize(image, round(scale * (bottom - top)), round(scale * (right - left)))
     grey = _standard_contrast(_resize(image, size, size)[0, 0].numpy())
     return ModelInput(grey, (left / width, top / height, right / width, bottom / height))
-
-
-def _block_means(pixels: Pixels, side: int) -> Pixels:
-    """Whole rows are added first, which is several times faster than pooling block by block."""
-    height, width = (length // side for length in pixels.shape)
-    rows = pixels[: height * side].reshape(height, side, -1).sum(axis=1, dtype=np.float32)
-    return np.sum([rows[:, start : width * side : side] for start in range(side)], axis=0) / side**2
 
 
 def _resize(image: torch.Tensor, height: int, width: int) -> torch.Tensor:

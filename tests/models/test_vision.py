@@ -10,6 +10,9 @@ import torch
 from torch.nn.functional import avg_pool2d
 from torchvision.models import densenet121
 
+from medassist.datasets.packaged import example_dicom
+from medassist.imaging import read_image
+from medassist.imaging.limits import ENOUGH_FOR_THE_MODEL
 from medassist.locations import CHECKPOINTS
 from medassist.models.checkpoint import LABELS, load_checkpoint
 from medassist.models.cpu_encoder import GRAPH
@@ -127,8 +130,14 @@ def test_a_border_is_cropped_and_a_marker_stays_in_its_corner():
 
 def test_a_large_image_is_first_averaged_in_blocks():
     pixels = torch.rand(1601, 1703, generator=torch.Generator().manual_seed(0))
-    averaged = avg_pool2d(pixels[None], 3)[0].numpy()
+    averaged = avg_pool2d(pixels[None], 3, ceil_mode=True)[0].numpy()
     assert np.abs(prepare(pixels.numpy(), 160).grey.astype(int) - prepare(averaged, 160).grey).max() <= 1
+
+
+def test_a_file_read_whole_or_reduced_gives_the_model_the_same_input():
+    whole, small = (read_image(example_dicom(), smallest_side=side) for side in (None, ENOUGH_FOR_THE_MODEL))
+    assert whole.pixels.shape == (1955, 1841) and small.pixels.shape == (652, 614)
+    assert np.array_equal(prepare(whole.pixels, 256).grey, prepare(small.pixels, 256).grey)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 5000), (5000, 2)])
