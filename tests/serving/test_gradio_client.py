@@ -35,7 +35,8 @@ def test_the_endpoints_answer_as_the_command_does(assistant, home, chest_dicom, 
     printed = json.loads(capsys.readouterr().out) | {"files": [chest_dicom.name]}
     with running(assistant, Settings(home, port=0)) as site:
         assert call(site.url, "/analyze", chest_dicom, k=3, accept=["pneumothorax"]) == printed
-        assert call(site.url, "/similar", chest_dicom, k=3) == printed["neighbours"]
+        unsteered = call(site.url, "/analyze", chest_dicom, k=3)["neighbours"]
+        assert call(site.url, "/similar", chest_dicom, k=3) == unsteered != printed["neighbours"]
         found = call(site.url, "/similar", chest_dicom, having=["cardiomegaly"], words="sternotomy")
         assert found and all("sternotomy" in each["report"].lower() for each in found)
         exported = Path(call(site.url, "/export", chest_dicom, format="txt", accept=["pneumothorax"]))

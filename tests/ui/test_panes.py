@@ -201,6 +201,9 @@ def test_a_box_or_a_click_on_the_heat_map_is_searched_by(room, model, png):
     room.click("Dismiss")
     keys.press("w")
     assert room.canvas.evaluate(_BOX_OF, SEARCH)[1] == pytest.approx(0.2 * height, abs=3)
+    # Upright again, or aligning the lungs would carry the pin's region out of its pane.
+    for _ in range(3):
+        keys.press("r")
     beside = pin(room, "CXR1")
     expect_view(beside, 0)
     wait_until(lambda: beside.evaluate(_BOX_OF, SEARCH))

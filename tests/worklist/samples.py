@@ -61,6 +61,19 @@ def files_holding(folder, text):
     return [path for path in Path(folder).rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
 
 
+class _OwnCases(dict):
+    """A library that has nothing to browse."""
+
+    def sizes(self):
+        return {}
+
+    def browse(self, query, k, offset=0):
+        return ()
+
+    def count(self, query):
+        return 0
+
+
 class StandIn:
     device = SimpleNamespace(type="cpu")
 
@@ -68,7 +81,7 @@ class StandIn:
         self.home = Path(home)
         self.data = self.home / "data"
         self.model_version = model_version
-        self.library = {}
+        self.library = _OwnCases()
         self.analysed = []
         self.before_analysis = lambda case: None
         self._guard = threading.Lock()
