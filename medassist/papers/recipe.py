@@ -37,6 +37,10 @@ class Recipe:
         """Each form of an image costs another pass, which only MobileNet makes cheap."""
         return system.romibed and (self.full or system.family == "mobilenet")
 
+    def reuses_decoder(self, system: System) -> bool:
+        """A frozen head's loss reaches no weight, so training would repeat that of `encoder-decoder`."""
+        return system.frozen_tagger and not self.full
+
     def schedule(self, system: System) -> Schedule:
         rate = system.rate if self.full else _ADAMS_OWN_RATE
         steady = {"weight_decay": 0.0, "decay": system.decay, "clip": math.inf}

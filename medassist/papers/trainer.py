@@ -27,7 +27,7 @@ from medassist.systems.trained import Trained
 from medassist.training.augment import chance
 from medassist.training.images import fingerprint
 
-_FINE_TUNED = SYSTEMS["densenet-ffnn"]
+_FINE_TUNED, _CAPTIONER = SYSTEMS["densenet-ffnn"], SYSTEMS["encoder-decoder"]
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,9 @@ class Trainer:
         if system.joint and network.tagger and earlier and earlier.network.tagger:
             network.tagger.load_state_dict(earlier.network.tagger.state_dict())
             network.tagger.requires_grad_(not system.frozen_tagger)
-        if list(network.parameters()):
+        if self.recipe.reuses_decoder(system):
+            network.decoder = self.train(replace(variant, system=_CAPTIONER)).network.decoder
+        elif list(network.parameters()):
             state_file = self.folder(variant) / f"{system.name}.safetensors"
             task.fit(network.to(self.device), layers and layers.to(self.device).requires_grad_(), state_file)
         if backbone:

@@ -93,9 +93,24 @@ def test_the_tagging_loss_reaches_only_the_trainable_head(table, tmp_path, monke
         }
 
     monkeypatch.setattr(TrainingTask, "fit", fit)
+    monkeypatch.setattr(recipe.Recipe, "reuses_decoder", lambda self, system: False)
     for name in ("frozen-vc", "trainable-vc"):
         trainer.train(Variant(SYSTEMS[name], "tags"))
     assert reached == {"frozen-vc": set(), "trainable-vc": {"tagger.output.weight", "tagger.output.bias"}}
+
+
+def test_training_with_the_frozen_heads_loss_gives_the_decoder_that_is_reused(
+    home, table, tmp_path, monkeypatch
+):
+    shutil.copytree(home, tmp_path / "home")
+    reused = load_system(home / "systems" / "frozen-vc-ward").network.decoder.state_dict()
+    for folder in (tmp_path / "home" / "training" / "papers").glob("frozen-vc-*"):
+        shutil.rmtree(folder)
+    monkeypatch.setattr(recipe.Recipe, "reuses_decoder", lambda self, system: False)
+    reproduce(table, tmp_path / "home", "--only", "frozen-vc")
+    assert list(tmp_path.glob("home/training/papers/frozen-vc-*/frozen-vc.safetensors"))
+    trained = load_system(tmp_path / "home" / "systems" / "frozen-vc-ward").network.decoder.state_dict()
+    assert all(torch.equal(own, reused[name]) for name, own in trained.items())
 
 
 def test_the_densenets_last_block_is_fine_tuned_once_for_its_family(table, tmp_path):
