@@ -10,7 +10,6 @@ import torch
 from torch.nn.functional import avg_pool2d
 from torchvision.models import densenet121
 
-from medassist.datasets.packaged import example_dicom
 from medassist.imaging import read_image
 from medassist.imaging.limits import ENOUGH_FOR_THE_MODEL
 from medassist.locations import CHECKPOINTS
@@ -134,8 +133,8 @@ def test_a_large_image_is_first_averaged_in_blocks():
     assert np.abs(prepare(pixels.numpy(), 160).grey.astype(int) - prepare(averaged, 160).grey).max() <= 1
 
 
-def test_a_file_read_whole_or_reduced_gives_the_model_the_same_input():
-    whole, small = (read_image(example_dicom(), smallest_side=side) for side in (None, ENOUGH_FOR_THE_MODEL))
+def test_a_file_read_whole_or_reduced_gives_the_model_the_same_input(chest_dicom):
+    whole, small = (read_image(chest_dicom, smallest_side=side) for side in (None, ENOUGH_FOR_THE_MODEL))
     assert whole.pixels.shape == (1955, 1841) and small.pixels.shape == (652, 614)
     assert np.array_equal(prepare(whole.pixels, 256).grey, prepare(small.pixels, 256).grey)
 
